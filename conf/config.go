@@ -8,8 +8,14 @@ import (
 	"time"
 )
 
-// ReservedPrefix starts the names of the hub's own tables in the node databases.
-const ReservedPrefix = "_myhub_"
+const (
+	// ReservedPrefix starts the names of the hub's own tables in the node databases.
+	ReservedPrefix = "_myhub_"
+	// MaxNameLength is the most characters that MySQL allows in the name of a database or table.
+	MaxNameLength = 64
+	// DefaultMaxLen is the number of slots in a hash rule that does not give one.
+	DefaultMaxLen = 1024
+)
 
 // Pos is the place in the file where an element starts.
 type Pos struct {
