@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -48,7 +47,7 @@ func TestServersAreReadyForTheHub(t *testing.T) {
 
 func TestKillKeepsDataAndStopRemovesIt(t *testing.T) {
 	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
-		leftovers := watchTempDir(t)
+		sandboxtest.ExpectNoLeftovers(t)
 		server := sandboxtest.Start(t, flavor, "--max-connections=77")
 		if _, err := sandboxtest.Open(t, server, "kept").Exec("CREATE TABLE t AS SELECT 42 AS n"); err != nil {
 			t.Fatal(err)
@@ -70,30 +69,27 @@ func TestKillKeepsDataAndStopRemovesIt(t *testing.T) {
 		if server.Restart(t.Context()) == nil {
 			t.Error("a stopped server restarted")
 		}
-		leftovers()
 	})
 }
 
 func TestFailedStartShowsTheLog(t *testing.T) {
 	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
-		leftovers := watchTempDir(t)
+		sandboxtest.ExpectNoLeftovers(t)
 		_, err := sandbox.StartAll(t.Context(), flavor, 2, "--no-such-option")
 		if err == nil || !strings.Contains(err.Error(), "unknown option '--no-such-option'") {
 			t.Errorf("got %v, want the server's complaint", err)
 		}
-		leftovers()
 	})
 }
 
 func TestCanceledStartLeavesNothing(t *testing.T) {
 	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
-		leftovers := watchTempDir(t)
+		sandboxtest.ExpectNoLeftovers(t)
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
 		if _, err := sandbox.StartAll(ctx, flavor, 2); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v, want the context's error", err)
 		}
-		leftovers()
 	})
 }
 
@@ -115,25 +111,4 @@ func queryValue(t *testing.T, db *sql.DB, query string) string {
 		t.Fatalf("%s: %v", query, err)
 	}
 	return value
-}
-
-// watchTempDir redirects the test's servers to an empty folder, and returns a check that it is empty again.
-func watchTempDir(t *testing.T) (check func()) {
-	t.Helper()
-	folder, err := sandbox.NewFolder() // t.TempDir is too long for a socket's path
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := folder.Remove(); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Setenv("TMPDIR", folder.Path)
-	return func() {
-		t.Helper()
-		if left, err := os.ReadDir(folder.Path); err != nil || len(left) > 0 {
-			t.Errorf("left behind: %v (%v)", left, err)
-		}
-	}
 }

@@ -5,6 +5,7 @@ package sandboxtest
 import (
 	"database/sql"
 	"fmt"
+	"os"
 	"testing"
 
 	_ "github.com/go-sql-driver/mysql" // the driver behind Open
@@ -58,4 +59,22 @@ func Open(t testing.TB, server *sandbox.Server, database string) *sql.DB {
 	}
 	t.Cleanup(func() { db.Close() })
 	return db
+}
+
+// ExpectNoLeftovers points TMPDIR at a new folder, and fails the test unless that is empty at the end.
+func ExpectNoLeftovers(t *testing.T) {
+	t.Helper()
+	folder, err := sandbox.NewFolder() // t.TempDir is too long for a socket's path
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", folder.Path)
+	t.Cleanup(func() {
+		if left, err := os.ReadDir(folder.Path); err != nil || len(left) > 0 {
+			t.Errorf("left behind: %v (%v)", left, err)
+		}
+		if err := folder.Remove(); err != nil {
+			t.Error(err)
+		}
+	})
 }
