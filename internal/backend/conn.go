@@ -1,0 +1,244 @@
+package backend
+
+import (
+	"sync/atomic"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/wire"
+)
+
+// window bounds the bytes sent ahead of their replies. A server stops reading while its replies go
+// unread, so without a bound both ends could block in a write.
+const window = 32 << 10
+
+// A Request is one statement. In binary format it is prepared, once per connection.
+type Request struct {
+	SQL    []byte
+	Params []wire.Param
+	Format wire.Format
+}
+
+// A Conn is a connection to a server. Send it requests, then read each reply with Next and Row.
+// Only Close may be called from another goroutine.
+type Conn struct {
+	Server *Server
+	// ID is the server's number for the connection.
+	ID uint32
+	// OK ended the last statement that succeeded.
+	OK wire.OK
+
+	wire      *wire.Conn
+	pool      *pool
+	borrower  *Borrower
+	settings  *Settings
+	database  string
+	manual    bool
+	foundRows bool
+	idleFor   int // seconds, counted by the pool
+
+	requests   []Request // from the last Send
+	ids        []uint32  // their prepared statements
+	sent, done int
+	inRows     bool
+	// unsure is set by an error, whose packet does not say whether a transaction is open.
+	unsure     bool
+	columns    []wire.Column
+	names      []byte // what columns point into
+	statements statementCache
+
+	closed   atomic.Bool
+	killable atomic.Bool
+}
+
+// Close ends the connection, and with it any transaction. A borrower must still return it.
+func (c *Conn) Close() {
+	if !c.closed.Swap(true) {
+		_ = c.wire.Close()
+	}
+}
+
+// Closed reports whether the connection was closed or lost.
+func (c *Conn) Closed() bool { return c.closed.Load() }
+
+// InTransaction is what the server said with its last OK.
+func (c *Conn) InTransaction() bool { return c.OK.Status&mysql.SERVER_STATUS_IN_TRANS != 0 }
+
+// Pending reports whether a reply is still to be read.
+func (c *Conn) Pending() bool { return c.done < len(c.requests) && !c.Closed() }
+
+// Send starts a client's statements, which Borrower.Interrupt can stop. An error in one does not
+// stop those after it. Their memory must stay unchanged until their replies are read.
+func (c *Conn) Send(requests ...Request) error {
+	if err := c.prepareAll(requests); err != nil {
+		return err
+	}
+	c.killable.Store(true)
+	if c.borrower != nil && c.borrower.Interrupted() {
+		c.killable.Store(false)
+		return wire.ErrInterrupted
+	}
+	return c.start(requests...)
+}
+
+// Post is Send for the hub's own text statements, such as COMMIT, which nothing interrupts.
+func (c *Conn) Post(statements ...string) error {
+	if c.borrower != nil {
+		c.borrower.awaitKills()
+	}
+	requests := make([]Request, len(statements))
+	for i, sql := range statements {
+		requests[i].SQL = []byte(sql)
+	}
+	return c.start(requests...)
+}
+
+func (c *Conn) start(requests ...Request) error {
+	if c.Pending() {
+		c.Close() // replies would be taken for those of the new requests
+	}
+	clear(c.requests)
+	c.requests, c.sent, c.done = append(c.requests[:0], requests...), 0, 0
+	return c.pump()
+}
+
+func (c *Conn) pump() error {
+	for ahead := 0; c.sent < len(c.requests); c.sent++ {
+		r := &c.requests[c.sent]
+		if ahead += r.size(); ahead > window && c.sent > c.done {
+			break
+		}
+		c.wire.StartCommand()
+		packet := c.wire.Begin()
+		if r.Format == wire.Binary {
+			packet = wire.AppendExecute(packet, c.ids[c.sent], r.Params)
+		} else {
+			packet = append(append(packet, mysql.COM_QUERY), r.SQL...)
+		}
+		if err := c.wire.End(packet); err != nil {
+			return c.lost(err)
+		}
+	}
+	return c.flush()
+}
+
+func (r *Request) size() int {
+	size := 16 + len(r.SQL)
+	for i := range r.Params {
+		size += 8 + len(r.Params[i].Value)
+	}
+	return size
+}
+
+func (c *Conn) flush() error {
+	if err := c.wire.Flush(); err != nil {
+		return c.lost(err)
+	}
+	return nil
+}
+
+// Next reads the start of the next reply. It returns no columns for a statement without rows.
+// The columns are valid until the next call.
+func (c *Conn) Next() ([]wire.Column, error) {
+	if c.sent == c.done {
+		if err := c.pump(); err != nil {
+			return nil, err
+		}
+	}
+	packet, err := c.read()
+	if err != nil {
+		return nil, err
+	}
+	if packet[0] == mysql.OK_HEADER {
+		return nil, c.finish(packet)
+	}
+	count, err := wire.ColumnCount(packet)
+	if err != nil {
+		return nil, c.lost(err)
+	}
+	if err := c.readColumns(count); err != nil {
+		return nil, err
+	}
+	c.inRows = true
+	return c.columns, nil
+}
+
+func (c *Conn) readColumns(count int) error {
+	c.columns, c.names = c.columns[:0], c.names[:0]
+	for range count {
+		packet, err := c.read()
+		if err != nil {
+			return err
+		}
+		c.names = append(c.names, packet...)
+		column, err := wire.ParseColumn(c.names[len(c.names)-len(packet):])
+		if err != nil {
+			return c.lost(err)
+		}
+		c.columns = append(c.columns, column)
+	}
+	return nil
+}
+
+// Row returns the next row, valid until the next call, or nil after the last.
+func (c *Conn) Row() ([]byte, error) {
+	packet, err := c.read()
+	if err != nil || !wire.IsEndOfRows(packet) {
+		return packet, err
+	}
+	return nil, c.finish(packet)
+}
+
+// read returns a packet that is not empty. An error packet ends the current reply.
+func (c *Conn) read() ([]byte, error) {
+	packet, err := c.wire.Read()
+	switch {
+	case err != nil:
+		return nil, c.lost(err)
+	case len(packet) == 0:
+		return nil, c.lost(wire.ErrMalformed)
+	case !wire.IsError(packet):
+		return packet, nil
+	}
+	failure := wire.ParseError(packet)
+	c.unsure = true
+	c.endReply()
+	if endsConnection(failure.Code) {
+		c.Close()
+		if failure.Code != mysql.ER_NET_PACKET_TOO_LARGE {
+			return nil, wire.Unreachable(c.Server.Name, failure.Message)
+		}
+	}
+	return nil, failure
+}
+
+func endsConnection(code uint16) bool {
+	const mariaDBKilled, mySQLInactive = 1927, 4031
+	return code == mysql.ER_SERVER_SHUTDOWN || code == mariaDBKilled || code == mySQLInactive ||
+		code >= mysql.ER_ABORTING_CONNECTION && code <= mysql.ER_NET_WRITE_INTERRUPTED
+}
+
+func (c *Conn) finish(packet []byte) error {
+	if err := c.OK.Parse(packet); err != nil {
+		return c.lost(err)
+	}
+	if c.inRows, c.unsure = false, false; c.OK.Status&mysql.SERVER_MORE_RESULTS_EXISTS == 0 {
+		c.endReply()
+	}
+	return nil
+}
+
+func (c *Conn) endReply() {
+	c.inRows = false
+	if c.done = min(c.done+1, len(c.requests)); c.done == len(c.requests) {
+		c.killable.Store(false)
+	}
+}
+
+func (c *Conn) lost(cause error) error {
+	if !c.Closed() {
+		c.Server.log.Warn("connection lost", "host", c.Server.Name, "cause", cause)
+		c.Close()
+	}
+	return wire.Unreachable(c.Server.Name, "the connection was lost")
+}

@@ -1,0 +1,99 @@
+package backend
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"myhub/internal/sqltext"
+)
+
+// Info is what a server said of itself when it was first reached.
+type Info struct {
+	// Greeting is the version string of its handshake.
+	Greeting string
+	// Version is a number such as 80402.
+	Version uint32
+	MariaDB bool
+	SQLMode string
+	// Isolation is the default level, such as REPEATABLE-READ.
+	Isolation string
+	// FoldsNames is true where database and table names are compared without case.
+	FoldsNames       bool
+	MaxAllowedPacket int
+	// DefaultCollation is the number of collation_server.
+	DefaultCollation uint16
+
+	collations map[uint16]Collation
+	byCharset  map[string]Collation
+	logins     sync.Map // Collation to *Settings
+}
+
+// A Collation is a collation's name and its character set.
+type Collation struct{ Name, Charset string }
+
+// Login gives the settings of a new session whose client named a collation by number. If the
+// server does not know it, the character set's default stands in.
+func (i *Info) Login(collationID uint16, charset string) *Settings {
+	collation, known := i.collations[collationID]
+	if _, usable := sqltext.CharsetNamed(collation.Charset); !known || !usable {
+		if collation, known = i.byCharset[charset]; !known {
+			collation = i.byCharset["utf8mb4"]
+		}
+	}
+	settings, ok := i.logins.Load(collation)
+	if !ok {
+		settings, _ = i.logins.LoadOrStore(collation, loginSettings(collation, i.SQLMode))
+	}
+	return settings.(*Settings)
+}
+
+func readInfo(c *Conn, greeting string) (*Info, error) {
+	info := &Info{Greeting: greeting, MariaDB: strings.Contains(greeting, "MariaDB")}
+	var major, minor, patch uint32
+	_, _ = fmt.Sscanf(strings.TrimPrefix(greeting, "5.5.5-"), "%d.%d.%d", &major, &minor, &patch) // 0 is refused below
+	info.Version = major*10000 + minor*100 + patch
+	if info.MariaDB && info.Version < 101100 || !info.MariaDB && (major < 8 || major > 9) {
+		return nil, fmt.Errorf("its version, %s, is not supported: use MySQL 8.0 to 9.x, or MariaDB 10.11 or later", greeting)
+	}
+	isolation := "transaction_isolation"
+	if info.MariaDB {
+		isolation = "tx_isolation"
+	}
+	globals, err := c.Query("SELECT @@global.sql_mode, @@global." + isolation + ", @@lower_case_table_names, @@max_allowed_packet, @@global.collation_server")
+	if err != nil {
+		return nil, err
+	}
+	row := globals.Rows[0]
+	info.SQLMode, info.Isolation, info.FoldsNames = string(row[0]), string(row[1]), string(row[2]) != "0"
+	info.MaxAllowedPacket, _ = strconv.Atoi(string(row[3]))
+	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
+		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)
+	}
+	return info, info.readCollations(c, string(row[4]))
+}
+
+func (i *Info) readCollations(c *Conn, serverDefault string) error {
+	result, err := c.Query("SELECT id, collation_name, character_set_name, is_default FROM information_schema.collations WHERE id < 256")
+	if err != nil {
+		return err
+	}
+	const utf8mb4GeneralCI = 45
+	i.collations, i.byCharset, i.DefaultCollation = map[uint16]Collation{}, map[string]Collation{}, utf8mb4GeneralCI
+	for _, row := range result.Rows {
+		id, _ := strconv.Atoi(string(row[0]))
+		collation := Collation{Name: string(row[1]), Charset: string(row[2])}
+		i.collations[uint16(id)] = collation
+		if string(row[3]) == "Yes" {
+			i.byCharset[collation.Charset] = collation
+		}
+		if collation.Name == serverDefault {
+			i.DefaultCollation = uint16(id)
+		}
+	}
+	if _, ok := i.byCharset["utf8mb4"]; !ok { // its default has no one-byte number
+		i.byCharset["utf8mb4"] = i.collations[utf8mb4GeneralCI]
+	}
+	return nil
+}

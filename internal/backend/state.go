@@ -1,0 +1,83 @@
+package backend
+
+import (
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// Need is the session state that a statement needs on its connection.
+type Need struct {
+	Settings *Settings
+	// Database is the default database; "" leaves it as it is.
+	Database string
+	// Manual turns autocommit off. Unlike a BEGIN sent ahead of a statement, it cannot fail unseen
+	// and leave that statement to commit by itself.
+	Manual bool
+	Counts Counts
+}
+
+// Counts is which rows an UPDATE reports. It is fixed when a connection is opened.
+type Counts uint8
+
+const (
+	AnyCounts Counts = iota
+	ChangedRows
+	FoundRows
+)
+
+func (c *Conn) canServe(need Need) bool {
+	return need.Counts == AnyCounts || c.foundRows == (need.Counts == FoundRows)
+}
+
+func (c *Conn) satisfies(need Need) bool {
+	return c.manual == need.Manual && c.hasSettings(need.Settings) && (need.Database == "" || need.Database == c.database)
+}
+
+func (c *Conn) hasSettings(s *Settings) bool { return c.settings == s || c.settings.key == s.key }
+
+// Meet sends the settings that differ, and waits: a statement must never run under the wrong ones.
+func (c *Conn) Meet(need Need) error {
+	if c.satisfies(need) {
+		return nil
+	}
+	if need.Database != "" && need.Database != c.database {
+		if err := c.command(mysql.COM_INIT_DB, need.Database); err != nil {
+			return err
+		}
+		c.database = need.Database
+	}
+	changes := need.Settings.changesFrom(c.settings)
+	if need.Manual && !c.manual {
+		changes = append(changes, "autocommit=0")
+	} else if c.manual && !need.Manual {
+		changes = append(changes, "autocommit=1")
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := c.Exec("SET SESSION " + strings.Join(changes, ",")); err != nil {
+		c.Close() // some of them may have been set
+		return err
+	}
+	c.settings, c.manual = need.Settings, need.Manual
+	return nil
+}
+
+// Adopt records that a statement has changed the connection's variables to these.
+func (c *Conn) Adopt(s *Settings) { c.settings = s }
+
+// Reset drops everything that statements left on the connection.
+func (c *Conn) Reset() error {
+	c.forgetStatements()
+	if err := c.command(mysql.COM_RESET_CONNECTION, ""); err != nil {
+		c.Close()
+		return err
+	}
+	return c.initialize()
+}
+
+func (c *Conn) initialize() error {
+	c.settings, c.manual = OwnSettings, false
+	return c.Exec("SET SESSION autocommit=1,completion_type=0," + newSettings(baseline).key + "," + OwnSettings.key)
+}

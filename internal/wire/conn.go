@@ -1,0 +1,228 @@
+// Package wire reads and writes the MySQL client/server protocol after the handshake.
+//
+// Buffer lifetime: a slice that Conn.Read returns, and anything parsed from it, is valid only
+// until the next Read or Trim on the same Conn.
+package wire
+
+import (
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"sync"
+)
+
+const (
+	headerSize = 4
+	maxChunk   = 1<<24 - 1
+
+	// Buffers start small, because most clients are idle, and borrow a bulk buffer for long results.
+	smallBuffer = 4 << 10
+	bulkBuffer  = 256 << 10
+	flushAt     = bulkBuffer - 16<<10
+)
+
+// ErrTooLarge reports a packet above Conn.MaxPacket. The rest of it is still unread.
+var ErrTooLarge = errors.New("packet too large")
+
+var bulkBuffers = sync.Pool{New: func() any { return new([bulkBuffer]byte) }}
+
+// A Conn frames packets on a connection. It is not safe for concurrent use.
+type Conn struct {
+	// MaxPacket bounds a packet that is read; 0 is no bound.
+	MaxPacket int
+
+	net    net.Conn
+	socket socket
+	seq    uint8
+
+	in, smallIn   []byte // in[unread:] is received and not yet returned
+	unread        int
+	out, smallOut []byte
+	started       int // offset in out of the packet being built
+}
+
+// NewConn takes over a connection whose handshake is complete.
+func NewConn(c net.Conn) *Conn {
+	in, out := make([]byte, 0, smallBuffer), make([]byte, 0, smallBuffer)
+	return &Conn{net: c, socket: newSocket(c), in: in, smallIn: in, out: out, smallOut: out}
+}
+
+// Close may be called from any goroutine; it ends a blocked Read or Flush.
+func (c *Conn) Close() error { return c.net.Close() }
+
+// Peer reports, without blocking or consuming anything, what the other end has done.
+// It may be called from any goroutine.
+func (c *Conn) Peer() PeerState { return c.socket.peer() }
+
+// Read returns the next packet's payload.
+func (c *Conn) Read() ([]byte, error) {
+	payload, err := c.readChunk(0)
+	if err != nil || len(payload) < maxChunk {
+		return payload, err
+	}
+	whole := slices.Clone(payload)
+	for len(payload) == maxChunk {
+		if payload, err = c.readChunk(len(whole)); err != nil {
+			return nil, err
+		}
+		whole = append(whole, payload...)
+	}
+	return whole, nil
+}
+
+func (c *Conn) readChunk(before int) ([]byte, error) {
+	if len(c.in)-c.unread < headerSize {
+		if err := c.fill(headerSize); err != nil {
+			return nil, err
+		}
+	}
+	header := c.in[c.unread:]
+	size := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
+	c.seq = header[3] + 1
+	if c.MaxPacket > 0 && before+size > c.MaxPacket {
+		return nil, ErrTooLarge
+	}
+	if len(header) < headerSize+size {
+		if err := c.fill(headerSize + size); err != nil {
+			return nil, err
+		}
+	}
+	start := c.unread + headerSize
+	c.unread = start + size
+	return c.in[start:c.unread:c.unread], nil
+}
+
+// fill reads until n bytes are unread. The buffer grows only as bytes arrive, so a length in a
+// header cannot claim memory.
+func (c *Conn) fill(n int) error {
+	for len(c.in)-c.unread < n {
+		c.makeRoom(n)
+		got, err := c.socket.Read(c.in[len(c.in):cap(c.in)])
+		c.in = c.in[:len(c.in)+got]
+		if got == 0 && err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Conn) makeRoom(n int) {
+	pending, full := c.in[c.unread:], len(c.in) == cap(c.in)
+	switch {
+	case full && cap(c.in) < bulkBuffer:
+		c.in = append(borrowBulk(), pending...)
+	case len(pending) == cap(c.in):
+		c.in = append(make([]byte, 0, min(n, 4*len(pending))), pending...)
+	case c.unread > 0:
+		c.in = append(c.in[:0], pending...)
+	}
+	c.unread = 0
+}
+
+// StartCommand makes the next packet the first of a command.
+func (c *Conn) StartCommand() { c.seq = 0 }
+
+// Begin starts a packet. Append its payload to the result and pass that to End.
+func (c *Conn) Begin() []byte {
+	if len(c.out) > smallBuffer-512 && cap(c.out) < bulkBuffer {
+		c.out = append(borrowBulk(), c.out...)
+	}
+	c.started = len(c.out)
+	return append(c.out, 0, 0, 0, 0)
+}
+
+// End queues the packet, and sends the queue once it is long.
+func (c *Conn) End(out []byte) error {
+	size := len(out) - c.started - headerSize
+	if size >= maxChunk {
+		c.out = out[:c.started]
+		return c.writeChunks(out[c.started+headerSize:])
+	}
+	c.putHeader(out[c.started:], size)
+	if c.out = out; len(out) >= flushAt {
+		return c.Flush()
+	}
+	return nil
+}
+
+// Write queues one packet.
+func (c *Conn) Write(payload []byte) error {
+	if len(payload) >= bulkBuffer {
+		return c.writeChunks(payload)
+	}
+	if len(c.out)+headerSize+len(payload) > bulkBuffer {
+		if err := c.Flush(); err != nil {
+			return err
+		}
+	}
+	return c.End(append(c.Begin(), payload...))
+}
+
+// writeChunks sends a long payload from where it lies.
+func (c *Conn) writeChunks(payload []byte) error {
+	if err := c.Flush(); err != nil {
+		return err
+	}
+	for {
+		var header [headerSize]byte
+		size := min(len(payload), maxChunk)
+		c.putHeader(header[:], size)
+		if _, err := c.socket.Write(header[:]); err != nil {
+			return err
+		}
+		if _, err := c.socket.Write(payload[:size]); err != nil || size < maxChunk {
+			return err
+		}
+		payload = payload[size:]
+	}
+}
+
+func (c *Conn) putHeader(header []byte, size int) {
+	header[0], header[1], header[2], header[3] = byte(size), byte(size>>8), byte(size>>16), c.seq
+	c.seq++
+}
+
+// Flush sends what is queued.
+func (c *Conn) Flush() error {
+	if len(c.out) == 0 {
+		return nil
+	}
+	_, err := c.socket.Write(c.out)
+	c.out = c.out[:0]
+	return err
+}
+
+// Trim gives back the buffers that a long exchange needed. Call it between commands.
+func (c *Conn) Trim() {
+	if cap(c.in) > smallBuffer && c.unread == len(c.in) {
+		returnBulk(c.in)
+		c.in, c.unread = c.smallIn, 0
+	}
+	if cap(c.out) > smallBuffer && len(c.out) == 0 {
+		returnBulk(c.out)
+		c.out = c.smallOut
+	}
+}
+
+func borrowBulk() []byte { return bulkBuffers.Get().(*[bulkBuffer]byte)[:0] }
+
+func returnBulk(b []byte) {
+	if cap(b) == bulkBuffer {
+		bulkBuffers.Put((*[bulkBuffer]byte)(b[:bulkBuffer]))
+	}
+}
+
+// PeerState is what can be told about the other end of a connection without reading from it.
+type PeerState uint8
+
+const (
+	PeerQuiet PeerState = iota
+	PeerSent
+	PeerGone
+)
+
+type socket interface {
+	io.ReadWriter
+	peer() PeerState
+}
