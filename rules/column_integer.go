@@ -48,6 +48,8 @@ func (c *integerColumn) compared(v sqltext.Value, _ Env, mixed bool) (comparand,
 	floor, ceiling := n.neighbours()
 	asDouble := mixed || !isExactNumber(v)
 	switch {
+	case c.mayFlipSign(n, asDouble):
+		return comparand{}, false
 	case asDouble && n.whole >= exactDoubles-1:
 		return somewhereIn(floor.minus(doubleSlack), ceiling.plus(doubleSlack)), ok
 	case n.fractional || n.overflows:
@@ -55,6 +57,15 @@ func (c *integerColumn) compared(v sqltext.Value, _ Env, mixed bool) (comparand,
 		return somewhereIn(floor, ceiling), ok
 	}
 	return comparand{low: floor, high: floor, highestBelow: floor.minus(1), lowestAbove: floor.plus(1)}, ok
+}
+
+// mayFlipSign reports whether a server may misread the operand's sign bit. Without an index, MySQL
+// finds -1 IN (18446744073709551615, 0.5), and both servers find an unsigned 1 BETWEEN 1e19 AND 2.
+func (c *integerColumn) mayFlipSign(n number, asDouble bool) bool {
+	if c.least.negative {
+		return !n.negative && n.whole > math.MaxInt64
+	}
+	return n.negative || asDouble && n.whole > math.MaxInt64-doubleSlack
 }
 
 func (c *integerColumn) storedSQL(column string) string { return utf8BytesSQL(column) }
