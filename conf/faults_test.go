@@ -18,7 +18,7 @@ func TestFaults(t *testing.T) {
 		{small, "", `1: the file has no <myhub>`},
 
 		{"<users>", "<loglevl/><users>", `2: unknown element <loglevl> in <myhub>; the nearest valid name is "logLevel"`},
-		{`rule="halves"`, "rule=\"halves\"\n\n rulle=\"x\"", `9: unknown attribute "rulle" in <table>; the nearest valid name is "rule"`},
+		{`rule="halves"`, "rule=\"halves\"\n\n rool=\"x\"", `9: unknown attribute "rool" in <table>; the nearest valid name is "rule"`},
 		{`"app"/>`, `"app"><db>shop</db></user>`, `2: db is an attribute of <user>`},
 		{"</users>", "\n oops</users>", `3: stray text in <users>`},
 		{"<users>", "<logSql/>\n<logSql/><users>", `3: logSql is already set on line 2`},
