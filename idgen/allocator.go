@@ -1,0 +1,60 @@
+package idgen
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// closeTimeout is how long a shutdown waits to give unused ids back.
+const closeTimeout = 2 * time.Second
+
+// An Allocator holds the generators of one process. It outlives reloads.
+type Allocator struct {
+	log   *slog.Logger
+	clock clock
+
+	mu         sync.Mutex
+	generators map[tableName]*Generator
+}
+
+// A table has one AUTO_INCREMENT column, whose ids must go on if it is renamed.
+type tableName struct{ schema, table string }
+
+// NewAllocator touches no server.
+func NewAllocator(log *slog.Logger) *Allocator {
+	return &Allocator{log: log, clock: systemClock{}, generators: map[tableName]*Generator{}}
+}
+
+// Generator returns the column's one generator, which from now on uses this description of it.
+// It touches no server and never waits for one.
+func (a *Allocator) Generator(c Column) *Generator {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	name := tableName{c.Schema, c.Table}
+	g := a.generators[name]
+	if g == nil {
+		g = &Generator{log: a.log, clock: a.clock, turn: make(chan struct{}, 1)}
+		a.generators[name] = g
+	}
+	g.latest.Store(&c)
+	return g
+}
+
+// Close gives back the unused ids of sequences. Call it before the servers' connections close.
+func (a *Allocator) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	var group sync.WaitGroup
+	a.mu.Lock()
+	for name, g := range a.generators {
+		group.Go(func() {
+			if err := g.giveBack(ctx); err != nil {
+				a.log.Info("unused ids are skipped", "schema", name.schema, "table", name.table, "cause", err)
+			}
+		})
+	}
+	a.mu.Unlock()
+	group.Wait()
+}
