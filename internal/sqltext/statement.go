@@ -1,0 +1,115 @@
+// Package sqltext scans SQL into a shape and its literals, and splices statements back together.
+//
+// A statement's shape is its text with a two-byte marker in place of each literal, parameter and
+// comment. Executable comments are resolved while scanning, so a server never has to be trusted to
+// read one as the hub did.
+package sqltext
+
+import "bytes"
+
+// marker starts a hole in a shape. No token may contain it.
+const marker = 0
+
+// HoleKind is what stands in a hole.
+type HoleKind uint8
+
+const (
+	IntegerHole HoleKind = iota + 1
+	DecimalHole
+	FloatHole
+	StringHole
+	// BitsHole is a hex or bit literal.
+	BitsHole
+	ParamHole
+	CommentHole
+)
+
+// A Hole is the place of a literal, a parameter or a comment in a statement's text.
+type Hole struct {
+	Start, End int32
+	// Param numbers the parameters from 0.
+	Param uint16
+	Kind  HoleKind
+}
+
+// A Statement is scanned text. Scan reuses its memory.
+type Statement struct {
+	Text    []byte
+	Dialect Dialect
+	Shape   []byte
+	Holes   []Hole
+	Params  int
+	// Empty is true if there is nothing but space and comments.
+	Empty bool
+}
+
+// A SyntaxError is text that no server accepts, such as a string without its end.
+type SyntaxError struct{ Near []byte }
+
+func (e *SyntaxError) Error() string {
+	return "syntax error near '" + string(e.Near[:min(len(e.Near), 80)]) + "'"
+}
+
+// Scan reads the first statement of text, and returns what follows its semicolon.
+func (s *Statement) Scan(text []byte, dialect Dialect) (rest []byte, err error) {
+	return s.scan(text, dialect, nil)
+}
+
+func (s *Statement) scan(text []byte, dialect Dialect, source *Source) ([]byte, error) {
+	*s = Statement{Dialect: dialect, Shape: s.Shape[:0], Holes: s.Holes[:0], Empty: true}
+	l := lexer{Statement: s, text: text, source: source}
+	if !l.run() {
+		return nil, &SyntaxError{Near: text[l.start:]}
+	}
+	s.Text = text[:l.pos]
+	return text[min(l.pos+1, len(text)):], nil
+}
+
+// HoleText is a hole as the client wrote it.
+func (s *Statement) HoleText(hole int) []byte { return s.Text[s.Holes[hole].Start:s.Holes[hole].End] }
+
+// Literal decodes a hole that is not a parameter.
+func (s *Statement) Literal(hole int) Value {
+	text := s.HoleText(hole)
+	switch s.Holes[hole].Kind {
+	case IntegerHole:
+		return Value{Integer, text}
+	case DecimalHole:
+		return Value{Decimal, text}
+	case FloatHole:
+		return Value{Float, text}
+	case StringHole:
+		return Value{String, s.Dialect.unquote(text, !s.Dialect.Mode.Has(NoBackslashEscapes))}
+	}
+	return Value{}
+}
+
+var escapes = map[byte]string{'0': "\x00", 'b': "\b", 'n': "\n", 'r': "\r", 't': "\t", 'Z': "\x1a", '%': `\%`, '_': `\_`}
+
+func (d Dialect) unquote(quoted []byte, backslashes bool) []byte {
+	quote, body := quoted[0], quoted[1:len(quoted)-1]
+	if bytes.IndexByte(body, quote) < 0 && bytes.IndexByte(body, '\\') < 0 {
+		return body
+	}
+	text := make([]byte, 0, len(body))
+	for i := 0; i < len(body); i++ {
+		switch c := body[i]; {
+		case d.Charset.width(body[i:]) == 2:
+			text = append(text, c, body[i+1])
+			i++
+		case c == quote:
+			text = append(text, c)
+			i++
+		case c != '\\' || !backslashes:
+			text = append(text, c)
+		default:
+			i++
+			if meaning, ok := escapes[body[i]]; ok {
+				text = append(text, meaning...)
+			} else {
+				text = append(text, body[i])
+			}
+		}
+	}
+	return text
+}

@@ -1,0 +1,206 @@
+package sqltext
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxColumnName is where a server cuts the name that it gives an expression.
+const maxColumnName = 255
+
+// A Template is SQL to be completed with one statement's holes and with slots that the caller fills.
+// Templates do not change; joining them makes a new one.
+type Template []piece
+
+type piece struct {
+	text string
+	name Template
+	slot Slot
+	kind pieceKind
+}
+
+type pieceKind uint8
+
+const (
+	textPiece pieceKind = iota
+	holePiece
+	slotPiece
+	namePiece
+)
+
+// A Slot is a place that is filled at execution. Its meaning is the Filler's.
+type Slot struct {
+	Kind  uint8
+	Index int32
+}
+
+// A Filler writes what belongs in a slot.
+type Filler interface {
+	Fill(out *Output, slot Slot)
+}
+
+// Output is SQL being put together, with the numbers of the parameters that it uses, in order.
+type Output struct {
+	SQL    []byte
+	Params []uint16
+}
+
+// Text is a template of fixed SQL.
+func Text(sql string) Template { return Template{{text: sql}} }
+
+// Template is a template of just the slot.
+func (s Slot) Template() Template { return Template{{kind: slotPiece, slot: s}} }
+
+// Join puts templates one after another.
+func Join(templates ...Template) Template { return slices.Concat(templates...) }
+
+// List puts a separator between templates.
+func List(separator string, templates []Template) (list Template) {
+	for i, t := range templates {
+		if i > 0 {
+			list = append(list, piece{text: separator})
+		}
+		list = append(list, t...)
+	}
+	return list
+}
+
+// Format puts the templates in place of each %s, in order.
+func Format(format string, templates ...Template) (result Template) {
+	for _, t := range templates {
+		var before string
+		before, format, _ = strings.Cut(format, "%s")
+		result = append(append(result, piece{text: before}), t...)
+	}
+	return append(result, piece{text: format})
+}
+
+// AsName is the quoted name that a server gives a column whose expression is t.
+func (t Template) AsName() Template { return Template{{kind: namePiece, name: t}} }
+
+// Fixed returns the template's text, if that is all it has.
+func (t Template) Fixed() (sql string, ok bool) {
+	for _, p := range t {
+		if p.kind != textPiece {
+			return "", false
+		}
+		sql += p.text
+	}
+	return sql, true
+}
+
+// Render appends the template to out.
+func (t Template) Render(out *Output, s *Statement, slots Filler) {
+	for i := range t {
+		switch p := &t[i]; p.kind {
+		case textPiece:
+			out.SQL = append(out.SQL, p.text...)
+		case holePiece:
+			out.SQL = append(out.SQL, p.text...)
+			out.AppendHole(s, int(p.slot.Index))
+		case slotPiece:
+			slots.Fill(out, p.slot)
+		case namePiece:
+			var name Output
+			p.name.Render(&name, s, slots)
+			out.SQL = s.Dialect.appendColumnName(out.SQL, name.SQL)
+		}
+	}
+}
+
+// AppendHole writes a literal as the client did, or a parameter's marker.
+func (o *Output) AppendHole(s *Statement, hole int) {
+	o.SQL = append(o.SQL, s.HoleText(hole)...)
+	if h := s.Holes[hole]; h.Kind == ParamHole {
+		o.Params = append(o.Params, h.Param)
+	}
+}
+
+// appendColumnName goes by characters, so that none is cut or can swallow the closing quote.
+func (d Dialect) appendColumnName(b, name []byte) []byte {
+	b = append(b, '`')
+	for i, width := 0, 0; i < len(name); i += width {
+		valid := name[i] != 0
+		if width = d.Charset.width(name[i:]); d.Charset == UTF8 {
+			var r rune
+			r, width = utf8.DecodeRune(name[i:])
+			valid = valid && r != utf8.RuneError && width < 4
+		} else if width == 1 && d.Charset.width([]byte{name[i], '`'}) == 2 {
+			valid = false
+		}
+		switch {
+		case i+width > maxColumnName:
+			return append(b, '`')
+		case !valid:
+			b = append(b, '?')
+		case name[i] == '`':
+			b = append(b, "``"...)
+		default:
+			b = append(b, name[i:i+width]...)
+		}
+	}
+	return append(b, '`')
+}
+
+// An Edit replaces a span. An empty span inserts after the token before it.
+type Edit struct {
+	Span
+	With Template
+}
+
+// Template is a span of the source with the edits that lie in it. An edit inside another is ignored.
+// Comments before the statement's first token count as part of it.
+func (s *Source) Template(span Span, edits ...Edit) (t Template) {
+	if span.Empty() {
+		return nil
+	}
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return e.From < span.From || e.To > span.To || e.To == span.From })
+	slices.SortStableFunc(edits, func(a, b Edit) int {
+		if a.Empty() || b.Empty() {
+			return cmp.Or(a.From-b.From, a.To-b.To)
+		}
+		return cmp.Or(a.From-b.From, b.To-a.To)
+	})
+	at := s.before(span.From)
+	if span == s.All() {
+		at = position{}
+	}
+	for _, e := range edits {
+		start, end := s.after(e.To-1), s.after(e.To-1)
+		if !e.Empty() {
+			start = s.before(e.From)
+		}
+		if start.offset >= at.offset {
+			t, at = append(s.appendShape(t, at, start), e.With...), end
+		}
+	}
+	return s.appendShape(t, at, s.after(span.To-1))
+}
+
+// A position is an offset in the shape and the number of holes before it.
+type position struct{ offset, hole int32 }
+
+func (s *Source) before(token int) position {
+	return position{s.Tokens[token].start, s.Tokens[token].Hole}
+}
+
+func (s *Source) after(token int) position {
+	t := s.Tokens[token]
+	if t.Kind == Literal {
+		return position{t.end, t.Hole + 1}
+	}
+	return position{t.end, t.Hole}
+}
+
+func (s *Source) appendShape(t Template, from, to position) Template {
+	for shape, hole := s.shape[from.offset:to.offset], from.hole; shape != ""; hole++ {
+		text, rest, found := strings.Cut(shape, "\x00")
+		if !found {
+			return append(t, piece{text: text})
+		}
+		t, shape = append(t, piece{kind: holePiece, text: text, slot: Slot{Index: hole}}), rest[1:]
+	}
+	return t
+}
