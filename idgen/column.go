@@ -6,6 +6,7 @@ package idgen
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"myhub/conf"
@@ -25,6 +26,33 @@ const (
 var kindNames = [...]string{Snowflake: "snowflake", Sequence: "sequence", BitReversed: "bit-reversed"}
 
 func (k Kind) String() string { return kindNames[k] }
+
+// Further picks, of two ids, the one that generated ids reach later. That is the larger, except
+// among bit-reversed ids.
+func (k Kind) Further(a, b uint64) uint64 {
+	if k.position(b) > k.position(a) {
+		return b
+	}
+	return a
+}
+
+// A bit-reversed counter stays below 2^40, so its ids end in 23 zero bits. Any other id cannot
+// collide with them and is ignored; otherwise an explicit id 1 would use up half of the counter.
+const (
+	maxReversedCounter = 1<<40 - 1
+	reversedZeroBits   = 1<<23 - 1
+)
+
+// position is how far the kind must count to reach the id, or 0 if it never does.
+func (k Kind) position(id uint64) uint64 {
+	switch {
+	case k != BitReversed:
+		return id
+	case id&reversedZeroBits != 0 || id > math.MaxInt64:
+		return 0
+	}
+	return Reverse(id)
+}
 
 // KindFor applies a table's idType to its column. rangeKey says that it is the key of a range rule.
 func KindFor(configured conf.IDType, bigint, rangeKey bool) (Kind, error) {

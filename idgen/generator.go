@@ -20,8 +20,8 @@ type scheme interface {
 	take(d demand) (IDs, bool)
 	// outdated reports whether the clock has left the claim behind.
 	outdated(now time.Time) bool
-	// skip moves past an id made elsewhere, and reports whether the ledger already covers it.
-	skip(id uint64, now time.Time) bool
+	// skip moves past the position of an id made elsewhere, and reports whether the ledger covers it.
+	skip(position uint64, now time.Time) bool
 	// propose gives up the claim that is held, and picks one for the demand above what is
 	// reserved. It fails if the column has no room.
 	propose(reserved uint64, d demand, now time.Time) (claim, bool)
@@ -87,9 +87,8 @@ func (g *Generator) Next(ctx context.Context, count int, step Step) (IDs, error)
 	}
 }
 
-// Observe moves the column past an explicit id. Call it with a statement's largest, before the
-// statement runs. Bit-reversed ids have no useful order: there, pass the one that mirrors to the
-// largest number, or each in turn.
+// Observe moves the column past an explicit id. Call it before a statement runs, with the one of
+// its ids that Kind.Further picks.
 func (g *Generator) Observe(ctx context.Context, explicit uint64) error {
 	known := g.failure.Load()
 	if err := g.lock(ctx); err != nil {
@@ -97,7 +96,7 @@ func (g *Generator) Observe(ctx context.Context, explicit uint64) error {
 	}
 	defer g.unlock()
 	// A value that the column cannot hold is the server's to refuse, and must not use up the ids.
-	if explicit > g.column.Max || g.scheme.skip(explicit, g.clock.now()) {
+	if explicit > g.column.Max || g.scheme.skip(g.column.Kind.position(explicit), g.clock.now()) {
 		return nil
 	}
 	return g.renew(ctx, demand{}, known)

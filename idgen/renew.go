@@ -22,7 +22,7 @@ func (g *Generator) renew(ctx context.Context, d demand, known *error) error {
 			return nil
 		case ctx.Err() != nil:
 			return wire.ErrInterrupted
-		case wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE:
+		case unreachable(err):
 			g.failure.Store(new(err))
 			return err
 		case err != nil:
@@ -87,13 +87,13 @@ func (g *Generator) survey(ctx context.Context, begun bool) error {
 		return nil
 	}
 	for server, parts := range partsByServer(g.column.Parts) {
-		id, err := furthestStored(ctx, g.column, server, parts)
-		if begun && ctx.Err() == nil && wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE {
+		position, err := furthestStored(ctx, g.column, server, parts)
+		if begun && ctx.Err() == nil && unreachable(err) {
 			g.log.Warn("stored ids were not checked", "column", g.column.String(), "cause", err)
 		} else if err != nil {
 			return err
 		}
-		g.scheme.skip(id, g.clock.now())
+		g.scheme.skip(position, g.clock.now())
 	}
 	g.surveyed = true
 	return nil
@@ -106,10 +106,12 @@ func (g *Generator) giveBack(ctx context.Context) error {
 	}
 	defer g.unlock()
 	above, ok := g.scheme.unused()
-	if !ok || g.token == 0 {
+	if !ok || g.token == 0 || len(g.column.Parts) == 0 {
 		return nil
 	}
 	_, err := g.record(ctx, claim{after: above, through: above})
 	g.scheme.hold(claim{}, g.clock.now())
 	return err
 }
+
+func unreachable(err error) bool { return wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE }

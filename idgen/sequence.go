@@ -2,13 +2,6 @@ package idgen
 
 import "time"
 
-// A bit-reversed counter stays below 2^40, so its ids end in 23 zero bits. Any other id cannot
-// collide with them and is ignored; otherwise an explicit id 1 would use up half of the counter.
-const (
-	maxReversedCounter = 1<<40 - 1
-	reversedZeroBits   = 1<<23 - 1
-)
-
 // A sequence counts through blocks of numbers that grow and shrink with the rate.
 type sequence struct {
 	cursor
@@ -37,13 +30,7 @@ func (s *sequence) take(d demand) (IDs, bool) {
 
 func (s *sequence) outdated(time.Time) bool { return false }
 
-func (s *sequence) skip(id uint64, _ time.Time) bool {
-	number := min(id, s.limit)
-	if s.reversed {
-		if number = Reverse(id); number > s.limit || Reverse(number) != id {
-			return true
-		}
-	}
+func (s *sequence) skip(number uint64, _ time.Time) bool {
 	s.last = max(s.last, number)
 	return number <= s.end
 }

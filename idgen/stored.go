@@ -21,7 +21,7 @@ func partsByServer(parts []Part) map[*backend.Server][]Part {
 	return groups
 }
 
-// furthestStored returns the id that new ones must follow in one server's sub-tables, or 0.
+// furthestStored returns the position that new ids must follow in one server's sub-tables, or 0.
 func furthestStored(ctx context.Context, column *Column, server *backend.Server, parts []Part) (uint64, error) {
 	var furthest uint64
 	for _, part := range parts {
@@ -30,9 +30,6 @@ func furthestStored(ctx context.Context, column *Column, server *backend.Server,
 			return 0, err
 		}
 		furthest = max(furthest, number)
-	}
-	if column.Kind == BitReversed {
-		return Reverse(furthest), nil
 	}
 	return furthest, nil
 }
