@@ -3,56 +3,88 @@
 package schema
 
 import (
-	"context"
-	"errors"
 	"log/slog"
-	"time"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/rules"
 )
 
-type Catalog struct{ Schemas []*Schema }
+// A Catalog is the logical schemas of one configuration.
+type Catalog struct {
+	// Schemas are sorted by name.
+	Schemas []*Schema
 
-type Schema struct {
-	Name   string
-	Home   *backend.Node
-	Nodes  []*backend.Node
-	Tables []*Table
+	cluster *backend.Cluster
+	log     *slog.Logger
+	byName  names[*Schema]
+	tables  []*Table
+	servers []*server // by Server.Order
+	nodes   map[*backend.Node]*node
+	owners  owners
+	version atomic.Uint64
+
+	// provisioning is held for a whole pass, and guards ledger.
+	provisioning sync.RWMutex
+	ledger       ledger
 }
 
-type Table struct {
-	Schema *Schema
-	Name   string
-	Config conf.Table
-	Rule   *rules.Rule
-	Parts  []Part
+// NewCatalog touches no server. Call Provision before anything is served.
+func NewCatalog(cfg *conf.Config, compiled map[string]*rules.Rule, cluster *backend.Cluster, log *slog.Logger) *Catalog {
+	c := &Catalog{cluster: cluster, log: log, nodes: map[*backend.Node]*node{}, owners: owners{}, ledger: ledger{}}
+	for i, host := range cfg.Hosts {
+		c.servers = append(c.servers, &server{Server: cluster.Servers[i], address: host.Address, patience: host.DownAfter})
+	}
+	byName := map[string]*node{}
+	for i, config := range cfg.Nodes {
+		n := newNode(cluster.Nodes[i], config.Pos, c.servers[cluster.Nodes[i].Server.Order])
+		c.nodes[n.Node], byName[n.Name] = n, n
+	}
+	for _, config := range cfg.Schemas {
+		s := newSchema(c, config, compiled, byName)
+		c.Schemas, c.tables = append(c.Schemas, s), append(c.tables, s.Tables...)
+		c.byName.add(s.Name, s)
+	}
+	slices.SortFunc(c.Schemas, func(a, b *Schema) int { return strings.Compare(a.Name, b.Name) })
+	for _, t := range c.tables {
+		c.owners.add(t)
+		t.reserveNames(cfg.Rules, byName)
+	}
+	return c
 }
 
-type Part struct {
-	Node         *backend.Node
-	Name, Quoted string
+// Schema returns nil if there is none of that name.
+func (c *Catalog) Schema(name string) *Schema { return c.byName.find(name, c.foldsNames) }
+
+// Version grows whenever a definition that was handed out, the hidden set, or the set of missing
+// sub-tables changes. Read it before the things that a plan depends on.
+func (c *Catalog) Version() uint64 { return c.version.Load() }
+
+func (c *Catalog) changed() { c.version.Add(1) }
+
+func (c *Catalog) foldsNames() bool {
+	info := c.cluster.Info()
+	return info != nil && info.FoldsNames
 }
 
-var errPending = errors.ErrUnsupported
+// names finds things the way that the servers find databases and tables.
+type names[T comparable] struct{ exact, folded map[string]T }
 
-func Load(string, time.Time) (*conf.Config, map[string]*rules.Rule, error) {
-	return nil, nil, errPending
+func (n *names[T]) add(name string, value T) {
+	if n.exact == nil {
+		n.exact, n.folded = map[string]T{}, map[string]T{}
+	}
+	n.exact[name], n.folded[strings.ToLower(name)] = value, value
 }
-func NewCatalog(*conf.Config, map[string]*rules.Rule, *backend.Cluster, *slog.Logger) *Catalog {
-	return &Catalog{}
+
+func (n *names[T]) find(name string, folds func() bool) T {
+	value, found := n.exact[name]
+	if !found && folds() {
+		return n.folded[strings.ToLower(name)]
+	}
+	return value
 }
-func (c *Catalog) Provision(context.Context) error                       { return errPending }
-func (c *Catalog) Maintain(context.Context)                              {}
-func (c *Catalog) Schema(string) *Schema                                 { return nil }
-func (c *Catalog) Version() uint64                                       { return 0 }
-func (c *Catalog) Hidden(*backend.Node, string) bool                     { return true }
-func (c *Catalog) Ready(context.Context, *backend.Node) error            { return errPending }
-func (c *Catalog) Owner(_, _ []byte) *Table                              { return nil }
-func (s *Schema) Table(string) *Table                                    { return nil }
-func (s *Schema) Unsharded(context.Context, string) (*Definition, error) { return nil, errPending }
-func (s *Schema) Changed()                                               {}
-func (t *Table) Definition(context.Context) (*Definition, error)         { return nil, errPending }
-func (t *Table) Missing(int) error                                       { return nil }
-func ReadColumns(*backend.Conn, string) ([]Column, error)                { return nil, errPending }

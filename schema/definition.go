@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,6 +22,18 @@ type Definition struct {
 // Column finds a column by its name in any case, or returns -1.
 func (d *Definition) Column(name string) int {
 	return slices.IndexFunc(d.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// placement is the signature of the way that rows are placed, or "" for a table without a rule.
+func (d *Definition) placement() string {
+	if d.Placement == nil {
+		return ""
+	}
+	return d.Placement.Signature()
+}
+
+func (d *Definition) sameAs(o *Definition) bool {
+	return d.View == o.View && slices.Equal(d.Columns, o.Columns) && reflect.DeepEqual(d.Indexes, o.Indexes)
 }
 
 // An Index is one key of a table.
