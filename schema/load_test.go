@@ -33,7 +33,7 @@ func TestCreateSQLIsCheckedOffline(t *testing.T) {
 }
 
 func TestAllFaultsComeAtOnceInOrder(t *testing.T) {
-	err := loadEdited(t, `"2-4"`, `"1-4"`, `ruleKey="id"`, `ruleKey="none"`, `name="app"`, `name="app" nmae="x"`)
+	err := loadEdited(t, `"2-4"`, `"1-4"`, `ruleKey="id"`, `ruleKey="none"`, `name="app"`, `name="app" unknown="x"`)
 	if err == nil {
 		t.Fatal("the file was accepted")
 	}

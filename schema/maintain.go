@@ -106,7 +106,10 @@ func (w *watcher) checkNodes(ctx context.Context) {
 			if s.keep(records); err != nil {
 				return err
 			}
-			return s.readTables(conn)
+			if err := s.readTables(conn); err != nil || !s.exists {
+				return err
+			}
+			return s.confirmLosses(conn)
 		})
 		if isRefusal(err) || err == nil && !s.exists {
 			w.withdraw(s.node)
@@ -119,6 +122,21 @@ func (w *watcher) checkNodes(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// confirmLosses asks for the tables that have newly left the list, which one does for a moment
+// at the end of an ALTER.
+func (s *site) confirmLosses(conn *backend.Conn) error {
+	for _, p := range s.parts {
+		if part := p.table.Parts[p.part]; !s.holds(part.Name) && p.table.Missing(p.part) == nil {
+			_, err := conn.Query(showCreate(part.Quoted))
+			if err != nil && !isAbsent(err) {
+				return err
+			}
+			s.tables[s.server.fold(part.Name)] = err == nil
+		}
+	}
+	return nil
 }
 
 // withdraw makes a node unready, so that the next use of it starts a pass.

@@ -48,6 +48,17 @@ func TestChangesOnTheServersAreFollowed(t *testing.T) {
 	})
 }
 
+func TestDatabaseLostWhileRunning(t *testing.T) {
+	eachLab(t, func(l *lab) {
+		c := l.start()
+		l.maintain(c)
+		l.exec(l.b, "DROP DATABASE {n}two")
+		l.eventually("the loss is noticed", func() bool { return c.Ready(l.Context(), c.cluster.Node("two")) != nil })
+		expectError(l.T, orders(c).Missing(2), "orders_2")
+		l.equal(l.query(l.b, "SHOW DATABASES LIKE '{n}two'"), "")
+	})
+}
+
 func TestHubWithAnOutdatedRuleStops(t *testing.T) {
 	eachLab(t, func(l *lab) {
 		outdated := l.start()

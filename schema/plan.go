@@ -97,7 +97,7 @@ func (p *plan) gatherRecords() {
 		if at := p.place(i); p.ledger.inUse(at) {
 			p.existed[i] = true
 			owner := p.ledger[at].owner
-			if s := p.Catalog.byName.exact[owner.schema]; s == nil || s.byName.exact[owner.table] == nil {
+			if s := p.Schema.catalog.byName.exact[owner.schema]; s == nil || s.byName.exact[owner.table] == nil {
 				owners[owner] = true
 			}
 		}
@@ -216,11 +216,12 @@ func (p *plan) tryOnEachServer(ctx context.Context, parts []int, origin string) 
 		if err == nil && p.live == nil {
 			err = p.adopt(tried)
 		}
-		if isPassing(err) {
+		switch {
+		case isPassing(err):
 			p.postpone(parts, err)
-		} else if wire.Code(err) != 0 {
+		case wire.Code(err) != 0:
 			return fmt.Errorf("server %q refuses %s: %w", s.Name, origin, err)
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("%s: %w", origin, err)
 		}
 	}

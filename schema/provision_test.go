@@ -3,9 +3,13 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"myhub/internal/sandbox"
+	"myhub/internal/sandbox/sandboxtest"
 )
 
 const ordersSQL = "CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, buyer INT)"
@@ -102,7 +106,7 @@ func TestNewNodeGetsTheRowsOfAGlobalTable(t *testing.T) {
 		s VARCHAR(9) CHARSET latin1, raw BLOB, e ENUM('1','é'), at TIMESTAMP(3) NULL, p POINT, y YEAR, twice FLOAT AS (f * 2), CONSTRAINT low CHECK (y != 1999)) CHARSET utf8mb4"/></dataBase></schema>`
 	eachLab(t, func(l *lab) {
 		narrow := []string{"</dataBase></schema>", table, hashRule, rangeRule}
-		wide := append(narrow[:4:4], "</rule>", `<shard nodeDataBase="two" rowLimit="10" between="2-3"/></rule>`)
+		wide := slices.Concat(narrow, []string{"</rule>", `<shard nodeDataBase="two" rowLimit="10" between="2-3"/></rule>`})
 		l.start(narrow...)
 		l.exec(l.a, `INSERT INTO {n}one.lands (f, b, j, s, raw, e, at, p, y) VALUES (1.2345678, 300, '{"a": "é😀"}', 'é''\\', X'ff5c2700e2', 'é', NOW(3), POINT(1, 2), 2024)`,
 			"INSERT INTO {n}one.lands () VALUES ()", "UPDATE {n}one.lands SET id = 0 WHERE id = 1", "INSERT INTO {n}one.lands (raw) SELECT REPEAT('x', 60000) FROM information_schema.collations LIMIT 9")
@@ -122,6 +126,18 @@ func TestOpenEndedRuleHidesItsFuture(t *testing.T) {
 		home := c.Schema("shop").Home
 		l.expect(c.Hidden(home, "Orders_2999") && !c.Hidden(home, "orders_29") && !c.Hidden(home, "orders_old"), "just the names of the series are hidden")
 	})
+}
+
+// MySQL cannot change this setting once its data folder is made.
+func TestServerThatFoldsNames(t *testing.T) {
+	server := sandboxtest.Start(t, sandbox.MariaDB, "--lower-case-table-names=1")
+	l := newLab(t, []*sandbox.Server{server, server})
+	mixed := []string{`name="orders"`, `name="Orders"`, "{n}one", "{n}One"}
+	l.start(mixed...)
+	c := l.start(mixed...)
+	table := c.Schema("SHOP").Table("orders")
+	l.must(table.Missing(0))
+	l.expect(c.Owner([]byte(l.names.Replace("{n}one")), []byte("orders_0")) == table, "the name that the server reports has its owner")
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
