@@ -41,6 +41,8 @@ type Conn struct {
 	ids        []uint32  // their prepared statements
 	sent, done int
 	inRows     bool
+	preceding  int      // replies owed to Precede
+	failures   []uint16 // for TakeFailures
 	// unsure is set by an error, whose packet does not say whether a transaction is open.
 	unsure     bool
 	columns    []wire.Column
@@ -49,6 +51,7 @@ type Conn struct {
 
 	closed   atomic.Bool
 	killable atomic.Bool
+	sends    atomic.Uint64
 }
 
 // Close ends the connection, and with it any transaction. A borrower must still return it.
@@ -73,6 +76,7 @@ func (c *Conn) Send(requests ...Request) error {
 	if err := c.prepareAll(requests); err != nil {
 		return err
 	}
+	c.sends.Add(1)
 	c.killable.Store(true)
 	if c.borrower != nil && c.borrower.Interrupted() {
 		c.killable.Store(false)
@@ -191,6 +195,11 @@ func (c *Conn) Row() ([]byte, error) {
 
 // read returns a packet that is not empty. An error packet ends the current reply.
 func (c *Conn) read() ([]byte, error) {
+	if c.preceding > 0 {
+		if err := c.readPreceding(); err != nil {
+			return nil, err
+		}
+	}
 	packet, err := c.wire.Read()
 	switch {
 	case err != nil:
@@ -202,6 +211,7 @@ func (c *Conn) read() ([]byte, error) {
 	}
 	failure := wire.ParseError(packet)
 	c.unsure = true
+	c.noteFailure(failure.Code)
 	c.endReply()
 	if endsConnection(failure.Code) {
 		c.Close()

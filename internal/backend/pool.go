@@ -25,8 +25,13 @@ type pool struct {
 	mu     sync.Mutex
 	open   int     // connections, and places held for those being opened
 	idle   []*Conn // most recently used last
-	queue  []chan *Conn
+	queue  []waiter
 	closed bool
+}
+
+type waiter struct {
+	turn  chan *Conn
+	holds holding
 }
 
 func newPool(server *Server, database string, limits limits) *pool {
@@ -76,10 +81,19 @@ func (p *pool) claim(ctx context.Context, need Need) (*Conn, error) {
 		p.mu.Unlock()
 		return nil, nil
 	}
-	turn := make(chan *Conn, 1)
-	p.queue = append(p.queue, turn)
+	w := waiter{make(chan *Conn, 1), need.holds}
+	place := len(p.queue)
+	for w.holds != holdsNothing && place > 0 && p.queue[place-1].holds == holdsNothing {
+		place--
+	}
+	p.queue = slices.Insert(p.queue, place, w)
 	p.mu.Unlock()
-	return p.wait(ctx, turn)
+	if w.holds == holdsLater {
+		if c, served := p.waitOrOverdraw(ctx, w); served {
+			return c, nil
+		}
+	}
+	return p.wait(ctx, w)
 }
 
 // bestIdle prefers the latest connection that needs no change, then the oldest that can be changed,
@@ -96,12 +110,12 @@ func (p *pool) bestIdle(need Need) (index int, usable bool) {
 	return index, usable
 }
 
-func (p *pool) wait(ctx context.Context, turn chan *Conn) (*Conn, error) {
+func (p *pool) wait(ctx context.Context, w waiter) (*Conn, error) {
 	timer := time.NewTimer(p.limits.wait)
 	defer timer.Stop()
 	err := wire.ErrInterrupted
 	select {
-	case c := <-turn:
+	case c := <-w.turn:
 		return c, nil
 	case <-ctx.Done():
 	case <-timer.C:
@@ -110,9 +124,9 @@ func (p *pool) wait(ctx context.Context, turn chan *Conn) (*Conn, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	i := slices.Index(p.queue, turn)
+	i := slices.Index(p.queue, w)
 	if i < 0 { // its turn came meanwhile
-		return <-turn, nil
+		return <-w.turn, nil
 	}
 	p.queue = slices.Delete(p.queue, i, i+1)
 	return nil, err
@@ -120,7 +134,7 @@ func (p *pool) wait(ctx context.Context, turn chan *Conn) (*Conn, error) {
 
 // put takes a connection back, and closes it unless it is known to be clean.
 func (p *pool) put(c *Conn) {
-	if c.Closed() || c.Pending() || c.InTransaction() || c.manual && c.unsure {
+	if c.Closed() || c.Pending() || c.preceding > 0 || c.InTransaction() || c.manual && c.unsure {
 		c.Close()
 		c.forgetStatements()
 		p.suspectIdle()
@@ -128,6 +142,7 @@ func (p *pool) put(c *Conn) {
 		return
 	}
 	clear(c.requests)
+	c.failures = nil
 	c.wire.Trim()
 	c.idleFor = 0
 	p.pass(c)
@@ -146,13 +161,14 @@ func (p *pool) suspectIdle() {
 func (p *pool) pass(c *Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	overdrawn := p.open > p.limits.open
 	switch {
-	case len(p.queue) > 0:
-		p.queue[0] <- c
+	case len(p.queue) > 0 && (!overdrawn || p.queue[0].holds == holdsLater):
+		p.queue[0].turn <- c
 		p.queue = p.queue[1:]
 	case c == nil:
 		p.open--
-	case p.closed:
+	case p.closed || overdrawn:
 		p.open--
 		go c.quit()
 	default:

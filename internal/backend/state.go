@@ -15,6 +15,8 @@ type Need struct {
 	// and leave that statement to commit by itself.
 	Manual bool
 	Counts Counts
+
+	holds holding
 }
 
 // Counts is which rows an UPDATE reports. It is fixed when a connection is opened.
