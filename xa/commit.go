@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"myhub/internal/wire"
 )
 
 // maxLifetime is well below decisionRetention, so that no commit outlives an "aborted" decision.
@@ -118,6 +116,7 @@ func (t *Tx) commitInTwoPhases() error {
 
 	pass := gate.enterCommit(serversOf(writers))
 	left, err := t.decideAndFinish(anchor)
+	t.coordinator.spanning.remove(t) // first, or recovery could take the branches for finished
 	t.coordinator.doubts.takeOver(left)
 	gate.leave(pass)
 	switch {
@@ -127,7 +126,6 @@ func (t *Tx) commitInTwoPhases() error {
 		t.coordinator.spent.add(t.ledger, t.id)
 	default:
 		// The client's next read should find its write, if the server can be reached at all.
-		t.coordinator.spanning.remove(t)
 		gate.awaitSettled(context.Background(), serversOf(left), time.Now())
 	}
 	return nil
@@ -167,9 +165,4 @@ func (t *Tx) decideAndFinish(anchor *branch) (left []*branch, err error) {
 		return left, errUnknownOutcome(cause)
 	}
 	return left, nil
-}
-
-// errUnsettled is for a read that could otherwise show half of a commit.
-func errUnsettled(server string) error {
-	return wire.Unreachable(server, "a commit across servers is not yet settled there")
 }

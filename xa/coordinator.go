@@ -54,7 +54,8 @@ func (c *Coordinator) Start(ctx context.Context) {
 	first, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	c.doubts.start(c.topology.Load())
-	for c.recoverOnce(first) && pause(first, recoveryRetry) {
+	for again := true; again; {
+		again = c.recoverOnce(first) && pause(first, recoveryRetry)
 	}
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.workers.Go(func() { c.keepRecovering(ctx) })

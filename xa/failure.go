@@ -30,6 +30,11 @@ func errUnknownOutcome(cause error) error {
 		"The outcome of COMMIT is unknown; the transaction takes effect wholly or not at all: %s", wire.AsError(cause).Message)
 }
 
+// errUnsettled is for a read that could otherwise show half of a commit.
+func errUnsettled(server string) error {
+	return wire.Unreachable(server, "a commit across servers is not yet settled there")
+}
+
 func (t *Tx) usable() error {
 	switch {
 	case t.ended:

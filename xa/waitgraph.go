@@ -8,9 +8,11 @@ import (
 )
 
 const (
+	// MariaDB gives the id 0 to all transactions that have only shared locks, so any of those that
+	// has locked a row is taken for the blocker.
 	mariaDBLockWaits = `SELECT r.trx_mysql_thread_id, b.trx_mysql_thread_id FROM information_schema.innodb_lock_waits w
-		JOIN information_schema.innodb_trx r ON r.trx_id = w.requesting_trx_id
-		JOIN information_schema.innodb_trx b ON b.trx_id = w.blocking_trx_id`
+		JOIN information_schema.innodb_trx r ON r.trx_id = w.requesting_trx_id AND r.trx_requested_lock_id = w.requested_lock_id
+		JOIN information_schema.innodb_trx b ON b.trx_id = w.blocking_trx_id AND (b.trx_id <> 0 OR b.trx_rows_locked > 0)`
 	mySQLLockWaits = `SELECT r.processlist_id, b.processlist_id FROM performance_schema.data_lock_waits w
 		JOIN performance_schema.threads r ON r.thread_id = w.requesting_thread_id
 		JOIN performance_schema.threads b ON b.thread_id = w.blocking_thread_id`

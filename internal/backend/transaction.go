@@ -11,8 +11,8 @@ import (
 )
 
 // Precede queues the hub's own statements, which must return no rows, to travel with the next
-// request. If one fails, the connection is closed; that request may have run by then, so use it
-// only with autocommit off.
+// request. If one fails, the connection is closed; that request may have run by then, so it must
+// not be one that commits.
 func (c *Conn) Precede(statements ...string) {
 	for _, sql := range statements {
 		if c.write(mysql.COM_QUERY, []byte(sql)) == nil {

@@ -1,0 +1,92 @@
+package faultproxy
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net"
+	"sync/atomic"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+const (
+	headerSize = 4
+	// marker comes back from the server once the statements before it have run.
+	marker = "faultproxy marker"
+)
+
+// A link is one relayed connection.
+type link struct {
+	proxy          *Proxy
+	client, server net.Conn
+	muted          atomic.Bool
+	quiet          chan struct{} // closed at the marker, or when the server is gone
+}
+
+func (l *link) cut() {
+	l.client.Close()
+	l.server.Close()
+}
+
+func (l *link) relayRequests() {
+	for requests := bufio.NewReader(l.client); ; {
+		packet, err := readPacket(requests)
+		if err != nil || !l.forward(packet) {
+			break
+		}
+	}
+	if !l.proxy.isFrozen() {
+		l.cut()
+	}
+}
+
+// forward reports whether the link goes on.
+func (l *link) forward(packet []byte) bool {
+	var f fault
+	if len(packet) > headerSize && packet[3] == 0 && packet[headerSize] == mysql.COM_QUERY {
+		f = l.proxy.faultFor(string(packet[headerSize+1:]))
+	}
+	if f.ran {
+		l.muted.Store(true)
+		const sql = "SELECT '" + marker + "'"
+		packet = append(append(packet, byte(1+len(sql)), 0, 0, 0, mysql.COM_QUERY), sql...)
+		if _, err := l.server.Write(packet); err == nil {
+			<-l.quiet
+		}
+	}
+	if f.then != nil {
+		f.then()
+	}
+	if f.cut || l.proxy.isFrozen() {
+		return !f.cut
+	}
+	_, err := l.server.Write(packet)
+	return err == nil
+}
+
+func (l *link) relayReplies() {
+	defer close(l.quiet)
+	for replies := bufio.NewReader(l.server); ; {
+		packet, err := readPacket(replies)
+		switch {
+		case err != nil:
+			l.cut()
+			return
+		case !l.muted.Load():
+			_, _ = l.client.Write(packet) // relayRequests notices a client that is gone
+		case bytes.Contains(packet, []byte(marker)):
+			return
+		}
+	}
+}
+
+func readPacket(r *bufio.Reader) ([]byte, error) {
+	header, err := r.Peek(headerSize)
+	if err != nil {
+		return nil, err
+	}
+	packet := make([]byte, headerSize+(int(header[0])|int(header[1])<<8|int(header[2])<<16))
+	_, err = io.ReadFull(r, packet)
+	return packet, err
+}
