@@ -15,6 +15,8 @@ type Column struct {
 	DefaultKind                    DefaultKind
 	// OnUpdate is set by ON UPDATE CURRENT_TIMESTAMP.
 	OnUpdate bool
+	// HoldsJSON marks the check by which MariaDB tells JSON from other text.
+	HoldsJSON bool
 }
 
 // DefaultKind says how to read Column.Default.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"myhub/internal/backend"
+	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
 
@@ -95,7 +96,7 @@ func readColumns(conn *backend.Conn, quoted string, readCreation func() (creatio
 	for i, row := range result.Rows {
 		columns[i] = columnFrom(row)
 	}
-	if !slices.ContainsFunc(columns, func(c Column) bool { return c.hasValueDefault() }) {
+	if !slices.ContainsFunc(columns, func(c Column) bool { return c.hasValueDefault() || c.Type == "longtext" }) {
 		return columns, nil
 	}
 	created, err := readCreation()
@@ -103,6 +104,9 @@ func readColumns(conn *backend.Conn, quoted string, readCreation func() (creatio
 		return columns, err
 	}
 	readDefaults(created.text, ownDialect(conn.Server.Info()), columns)
+	for i := range columns {
+		columns[i].HoldsJSON = strings.Contains(created.text, " CHECK (json_valid("+sqltext.QuoteName(columns[i].Name)+"))")
+	}
 	return columns, nil
 }
 

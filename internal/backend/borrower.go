@@ -90,12 +90,26 @@ func (b *Borrower) Held() []*Conn {
 }
 
 // Interrupt stops the statements that were started with Send, and refuses new ones until Resume.
-// A KILL can overtake the statement it is meant for, so call it again while the command runs on.
 func (b *Borrower) Interrupt() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.interrupted.Store(true)
 	b.cancel()
+	b.killRunning()
+}
+
+// Insist repeats an Interrupt whose command is still running, since a KILL can overtake the
+// statement that it is meant for.
+func (b *Borrower) Insist() {
+	if b.mu.TryLock() {
+		defer b.mu.Unlock()
+		if b.Interrupted() {
+			b.killRunning()
+		}
+	}
+}
+
+func (b *Borrower) killRunning() {
 	var kills sync.WaitGroup
 	for _, c := range b.held {
 		if c.killable.Load() {

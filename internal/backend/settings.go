@@ -21,7 +21,7 @@ var OwnSettings = loginSettings(Collation{"utf8mb4_general_ci", "utf8mb4"}, "STR
 
 // baseline replaces server defaults on every connection. While the hub relays one server's rows
 // the others wait, for as long as the client takes.
-var baseline = map[string]string{"net_write_timeout": "86400"}
+var baseline = map[string]string{"net_write_timeout": "86400", "last_insert_id": "0"}
 
 // loginSettings names everything that decides how text is read, so that no server's default can
 // make it read a statement differently from the hub.

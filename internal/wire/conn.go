@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -35,6 +36,7 @@ type Conn struct {
 	net    net.Conn
 	socket socket
 	seq    uint8
+	writes atomic.Uint32
 
 	in, smallIn   []byte // in[unread:] is received and not yet returned
 	unread        int
@@ -168,11 +170,16 @@ func (c *Conn) writeChunks(payload []byte) error {
 		var header [headerSize]byte
 		size := min(len(payload), maxChunk)
 		c.putHeader(header[:], size)
-		if _, err := c.socket.Write(header[:]); err != nil {
+		if err := c.send(header[:]); err != nil {
 			return err
 		}
-		if _, err := c.socket.Write(payload[:size]); err != nil || size < maxChunk {
-			return err
+		for piece := range slices.Chunk(payload[:size], bulkBuffer) {
+			if err := c.send(piece); err != nil {
+				return err
+			}
+		}
+		if size < maxChunk {
+			return nil
 		}
 		payload = payload[size:]
 	}
@@ -188,9 +195,23 @@ func (c *Conn) Flush() error {
 	if len(c.out) == 0 {
 		return nil
 	}
-	_, err := c.socket.Write(c.out)
+	err := c.send(c.out)
 	c.out = c.out[:0]
 	return err
+}
+
+func (c *Conn) send(b []byte) error {
+	c.writes.Add(1)
+	_, err := c.socket.Write(b)
+	c.writes.Add(1)
+	return err
+}
+
+// Writing numbers the write that is under way, or is 0. Any goroutine can tell from it that the
+// other end has stopped reading.
+func (c *Conn) Writing() uint32 {
+	n := c.writes.Load()
+	return n * (n & 1)
 }
 
 // Trim gives back the buffers that a long exchange needed. Call it between commands.

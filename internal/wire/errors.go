@@ -15,6 +15,7 @@ var (
 	ErrMalformed   = Errorf(mysql.ER_MALFORMED_PACKET, "Malformed communication packet.")
 	ErrInterrupted = Errorf(mysql.ER_QUERY_INTERRUPTED, "Query execution was interrupted")
 	ErrNoDatabase  = Errorf(mysql.ER_NO_DB_ERROR, "No database selected")
+	ErrNoServer    = Errorf(mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE, "No server is available")
 	ErrEmptyQuery  = Errorf(mysql.ER_EMPTY_QUERY, "Query was empty")
 )
 
@@ -26,6 +27,11 @@ func Errorf(code uint16, format string, args ...any) *Error {
 // Unsupported refuses what the hub cannot answer exactly, and says what to write instead.
 func Unsupported(what, instead string) *Error {
 	return Errorf(mysql.ER_NOT_SUPPORTED_YET, "MyHub doesn't support %s; %s", what, instead)
+}
+
+// Denied refuses what no client of the hub may do, as a server refuses an ordinary account.
+func Denied(privileges string) *Error {
+	return Errorf(mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, "Access denied; you need (at least one of) the %s privilege(s) for this operation", privileges)
 }
 
 // Syntax is a syntax error at the given text.

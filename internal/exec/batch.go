@@ -1,0 +1,181 @@
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"myhub/internal/backend"
+	"myhub/internal/wire"
+	"myhub/schema"
+)
+
+// maxBatchBytes bounds the rows that a batch holds. Lookups of larger rows go alone.
+const maxBatchBytes = 4 << 20
+
+var errUnmergeable = errors.New("the batch's answer may differ from its members' own")
+
+// A batch is the reusable state of the goroutine that flies a lane's batches.
+type batch struct {
+	*lane
+	borrower *backend.Borrower
+	columns  []wire.Column // of a lone lookup, which lack the key at the end
+	exact    bool          // their text converts to binary without loss
+
+	wanted []wantedKey
+	sql    []byte
+	got    []wire.Column
+	rows   []byte
+	found  []foundRow
+
+	cells      []wire.Cell
+	transcoder wire.Transcoder
+}
+
+type wantedKey struct {
+	part *schema.Part
+	key  int64
+}
+
+// A foundRow is rows[start:end], without the key.
+type foundRow struct {
+	key        int64
+	start, end int
+}
+
+// fly takes over from a lone flight, and sends batches until nobody waits.
+func (l *lane) fly(flight uint64, columns []wire.Column) {
+	b := batch{lane: l, borrower: backend.NewBorrower(), columns: columns}
+	b.exact = !slices.ContainsFunc(columns, func(c wire.Column) bool { return !c.TextIsExact() })
+	for began := time.Now(); ; {
+		runtime.Gosched() // requests that have already arrived join this batch
+		if flight = b.board(flight, time.Since(began) > columnsLast); flight == 0 {
+			return
+		}
+		b.writeSQL()
+		if !b.deal(flight, b.read()) {
+			return
+		}
+	}
+}
+
+// board starts the next flight, and returns 0 if there is none.
+func (b *batch) board(last uint64, stale bool) uint64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last != b.flight {
+		return 0
+	}
+	if len(b.waiting) == 0 || stale {
+		b.ground()
+		return 0
+	}
+	b.aboard, b.waiting, b.wanted = b.waiting, b.aboard[:0], b.wanted[:0]
+	for _, m := range b.aboard {
+		b.wanted = append(b.wanted, wantedKey{m.part, m.key})
+	}
+	b.flight++
+	return b.flight
+}
+
+func (b *batch) writeSQL() {
+	slices.SortFunc(b.wanted, func(x, y wantedKey) int {
+		if x.part != y.part {
+			return strings.Compare(x.part.Quoted, y.part.Quoted)
+		}
+		return cmp.Compare(x.key, y.key)
+	})
+	b.wanted = slices.Compact(b.wanted)
+	sql := b.sql[:0]
+	for i, w := range b.wanted {
+		switch {
+		case i > 0 && w.part == b.wanted[i-1].part:
+			sql = append(sql, ',')
+		case i > 0:
+			sql = append(append(append(sql, ')'), b.rest...), " UNION ALL "...)
+			fallthrough
+		default:
+			sql = append(append(append(sql, b.Select...), w.part.Quoted...), b.Where...)
+		}
+		sql = strconv.AppendInt(sql, w.key, 10)
+	}
+	b.sql = append(append(sql, ')'), b.rest...)
+}
+
+func (b *batch) read() error {
+	conn, err := b.borrower.Borrow(b.node, backend.Need{Settings: b.settings})
+	if err != nil {
+		return err
+	}
+	defer b.borrower.Return(conn)
+	if err := conn.Send(backend.Request{SQL: b.sql}); err != nil {
+		return err
+	}
+	if b.got, err = conn.Next(); err != nil {
+		return err
+	}
+	last, union := len(b.columns), b.wanted[0].part != b.wanted[len(b.wanted)-1].part
+	if len(b.got) != last+1 || !b.got[last].IsInteger() || !sameEncodings(b.columns, b.got[:last]) || union && !survivesUnion(b.columns) {
+		return errUnmergeable
+	}
+	b.rows, b.found = b.rows[:0], b.found[:0]
+	if err := eachRow(conn, b.keep); err != nil || conn.OK.Warnings > 0 {
+		return errUnmergeable
+	}
+	slices.SortFunc(b.found, func(x, y foundRow) int { return cmp.Compare(x.key, y.key) })
+	for i := 1; i < len(b.found); i++ {
+		if b.found[i].key == b.found[i-1].key {
+			return errUnmergeable
+		}
+	}
+	return nil
+}
+
+func (b *batch) keep(row []byte) (err error) {
+	if b.cells, err = wire.Text.SplitRow(b.got, row, b.cells); err != nil || len(b.rows) > maxBatchBytes {
+		return errUnmergeable
+	}
+	digits := b.cells[len(b.columns)]
+	key, err := strconv.ParseInt(string(digits), 10, 64)
+	if err != nil {
+		return err
+	}
+	start := len(b.rows)
+	b.rows = append(b.rows, row[:len(row)-len(digits)-1]...)
+	b.found = append(b.found, foundRow{key, start, len(b.rows)})
+	return nil
+}
+
+// deal gives each member its row, and reports whether the lane is still this goroutine's.
+func (b *batch) deal(flight uint64, failure error) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if flight != b.flight {
+		return false
+	}
+	if failure != nil || !b.exact && slices.ContainsFunc(b.aboard, func(m *member) bool { return m.format == wire.Binary }) {
+		b.giveUp()
+		return false
+	}
+	for _, m := range b.aboard {
+		i, found := slices.BinarySearchFunc(b.found, m.key, func(r foundRow, key int64) int { return cmp.Compare(r.key, key) })
+		if m.columns, m.found = b.columns, found; found {
+			m.row = b.appendRow(m.row[:0], m.format, b.rows[b.found[i].start:b.found[i].end])
+		}
+		m.wake <- struct{}{}
+	}
+	b.aboard = b.aboard[:0]
+	return true
+}
+
+func (b *batch) appendRow(dst []byte, format wire.Format, text []byte) []byte {
+	if format == wire.Text {
+		return append(dst, text...)
+	}
+	b.cells, _ = wire.Text.SplitRow(b.columns, text, b.cells) // it was split before
+	return b.transcoder.AppendRow(dst, format, b.columns, b.cells)
+}

@@ -1,0 +1,184 @@
+package exec
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/backend"
+	"myhub/internal/wire"
+	"myhub/xa"
+)
+
+// neutralDatabase is a default database through which no tenant's table can be reached.
+const neutralDatabase = "information_schema"
+
+// maxWarnings is the servers' default for max_error_count.
+const maxWarnings = 1024
+
+// connect appends a connection for each node, which must be in Server.Order: the transaction's
+// if there is one. Pass them to release.
+func (c *Call) connect(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) ([]*backend.Conn, error) {
+	if c.transactional() {
+		return c.join(nodes, access, conns)
+	}
+	for _, node := range nodes {
+		need := backend.Need{Settings: c.settings, Database: c.defaultDatabase(node.Server)}
+		if access == xa.Write {
+			need.Counts = c.Counts
+		}
+		conn, err := c.Borrower.Borrow(node, need)
+		if err != nil {
+			c.release(conns)
+			return nil, err
+		}
+		conns = append(conns, conn)
+	}
+	return conns, nil
+}
+
+func (c *Call) join(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) ([]*backend.Conn, error) {
+	need := backend.Need{Settings: c.settings}
+	if c.scope.Tableless {
+		access = xa.Lock // it must not fix the transaction's snapshot
+	} else if access == xa.Lock && len(c.scope.Tables) > 1 { // its subqueries may be plain reads
+		if _, err := c.Tx.Join(nodes, c.scope.Nodes, need, nil, xa.Read, nil); err != nil {
+			return nil, err
+		}
+	}
+	conns, err := c.Tx.Join(nodes, c.scope.Nodes, need, nil, access, conns)
+	for i := 0; err == nil && c.scope.NeedsDatabase && i < len(conns); i++ {
+		err = conns[i].Meet(backend.Need{Settings: c.settings, Database: c.defaultDatabase(conns[i].Server), Manual: true})
+	}
+	return conns, err
+}
+
+// transactional is false for a statement without tables that comes before any other, since that
+// does not start a transaction. After one, it stays on the connections that the session holds.
+func (c *Call) transactional() bool { return c.Tx != nil && (!c.scope.Tableless || c.Tx.Started()) }
+
+func (c *Call) connectOne(node *backend.Node, access xa.Access) (*backend.Conn, error) {
+	nodes := [1]*backend.Node{node}
+	conns, err := c.connect(nodes[:], access, c.conns[:0])
+	if err != nil {
+		return nil, err
+	}
+	c.conns = conns
+	return conns[0], nil
+}
+
+// release stops whatever the connections still run, and returns those that no transaction holds.
+func (c *Call) release(conns []*backend.Conn) {
+	for _, conn := range conns {
+		c.releaseOne(conn)
+	}
+}
+
+func (c *Call) releaseOne(conn *backend.Conn) {
+	if !c.transactional() {
+		c.Borrower.Return(conn)
+	} else if wire.Code(conn.Abandon()) == mysql.ER_LOCK_DEADLOCK {
+		conn.Close() // the transaction is gone there, and must not commit elsewhere
+	}
+}
+
+func (c *Call) defaultDatabase(server *backend.Server) string {
+	switch home := c.scope.Home; {
+	case !c.scope.NeedsDatabase:
+		return ""
+	case home != nil && home.Server == server:
+		return home.Database
+	}
+	return neutralDatabase
+}
+
+// collect adds the warnings of the statement that just ended on conn.
+func (c *Call) collect(conn *backend.Conn) error {
+	count := conn.OK.Warnings
+	if count == 0 {
+		return nil
+	}
+	c.OK.Warnings = uint16(min(int(c.OK.Warnings)+int(count), 0xffff))
+	if len(c.Warnings) >= maxWarnings {
+		return nil
+	}
+	warnings, err := conn.Warnings()
+	for _, w := range warnings {
+		w.Message = c.logicalMessage(w.Code, w.Message)
+		c.Warnings = append(c.Warnings, w)
+	}
+	return err
+}
+
+// atomically runs work, which sends several writes, as one statement.
+func (c *Call) atomically(work func() error) error {
+	if c.Tx != nil {
+		return c.Tx.Atomically(work)
+	}
+	return c.implicitly(xa.Options{Isolation: c.Isolation(), Counts: c.Counts}, work)
+}
+
+// consistently runs work, which sends several reads, on one snapshot.
+func (c *Call) consistently(access xa.Access, work func() error) error {
+	plain := access == xa.Read
+	switch {
+	case c.Tx == nil && !plain:
+		return c.atomically(work)
+	case c.Tx != nil && (!plain || c.Tx.Options().Isolation != xa.ReadCommitted || c.Tx.Wrote()):
+		return work()
+	}
+	// At READ COMMITTED each read has a snapshot of its own. A transaction without writes sees
+	// the same from outside, where one snapshot can serve all the reads.
+	options := xa.Options{Isolation: xa.RepeatableRead, Override: c.Isolation() != xa.RepeatableRead}
+	return c.implicitly(options, work)
+}
+
+func (c *Call) implicitly(options xa.Options, work func() error) error {
+	options.Implicit = true
+	outer, tx := c.Tx, c.Coordinator.Begin(c.Borrower, options)
+	c.Tx = tx
+	defer func() { c.Tx = outer }()
+	if err := work(); err != nil {
+		err = tx.Failed(err)
+		tx.Rollback()
+		return err
+	}
+	return tx.Commit()
+}
+
+// Isolation is the session's level for new transactions.
+func (c *Call) Isolation() xa.Isolation {
+	level := c.Settings.Text(IsolationVariable(c.Dialect.MariaDB))
+	if level == "" {
+		level = c.Cluster.Info().Isolation
+	}
+	return xa.ParseIsolation(level)
+}
+
+// IsolationVariable is the name that every supported version of a server has for it.
+func IsolationVariable(mariaDB bool) string {
+	if mariaDB {
+		return "tx_isolation"
+	}
+	return "transaction_isolation"
+}
+
+// ReadOnlyVariable is the name that every supported version of a server has for it.
+func ReadOnlyVariable(mariaDB bool) string {
+	if mariaDB {
+		return "tx_read_only"
+	}
+	return "transaction_read_only"
+}
+
+// spreadSettings are those for the parts of a statement that runs in several. The hub applies
+// sql_select_limit to the whole.
+func (c *Call) spreadSettings() *backend.Settings {
+	settings := c.settings.With("sql_select_limit", "")
+	if c.scope.UsesClock && settings.Get("timestamp") == "" {
+		now := time.Now()
+		settings = settings.With("timestamp", fmt.Sprintf("%d.%06d", now.Unix(), now.Nanosecond()/1000))
+	}
+	return settings
+}

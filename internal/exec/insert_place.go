@@ -1,0 +1,283 @@
+package exec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/idgen"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+	"myhub/rules"
+	"myhub/schema"
+	"myhub/xa"
+)
+
+// assignIDs gives an id to each row that asks for one, above those that the others bring.
+func (run *insertion) assignIDs() error {
+	plan := run.plan
+	if plan.IDs == nil {
+		return nil
+	}
+	values, err := run.idValues()
+	if err != nil {
+		return err
+	}
+	var furthest uint64
+	wanted := 0
+	for i, v := range values {
+		zero := strings.Trim(string(v.Text), "-0") == "" && !run.Dialect.Mode.Has(sqltext.NoAutoValueOnZero)
+		if v.Kind == sqltext.Null || zero {
+			run.rows[i].generated, wanted = true, wanted+1
+		} else if n, err := strconv.ParseUint(string(v.Text), 10, 64); err == nil && n <= plan.Definition.Columns[plan.Definition.AutoIncrement].MaxInteger() {
+			furthest = plan.IDKind.Further(furthest, n)
+		}
+	}
+	ctx := run.Borrower.Context()
+	if furthest > 0 {
+		if err := plan.IDs.Observe(ctx, furthest); err != nil {
+			return err
+		}
+	}
+	if wanted == 0 {
+		return nil
+	}
+	increment, _ := strconv.ParseUint(run.Settings.Get("auto_increment_increment"), 10, 64)
+	offset, _ := strconv.ParseUint(run.Settings.Get("auto_increment_offset"), 10, 64)
+	ids, err := plan.IDs.Next(ctx, wanted, idgen.Step{Increment: cmp.Or(increment, 1), Offset: cmp.Or(offset, 1)})
+	for i, n := 0, 0; err == nil && i < len(run.rows); i++ {
+		if run.rows[i].generated {
+			run.rows[i].id, n = strconv.FormatUint(ids.At(n), 10), n+1
+		}
+	}
+	return err
+}
+
+// idValues are integers or NULL. A server converts any that are not written as such.
+func (run *insertion) idValues() ([]sqltext.Value, error) {
+	values := make([]sqltext.Value, len(run.rows))
+	plain := true
+	for i := range values {
+		operand := run.plan.Rows[i].ID.Operand
+		if values[i] = run.Value(operand); operand.Kind == DefaultKeyword {
+			values[i].Kind = sqltext.Null
+		}
+		_, err := strconv.ParseUint(string(values[i].Text), 10, 64)
+		plain = plain && (values[i].Kind == sqltext.Null || values[i].Kind == sqltext.Integer || values[i].Kind == sqltext.String && err == nil)
+	}
+	if plain {
+		return values, nil
+	}
+	column := run.plan.Definition.Columns[run.plan.Definition.AutoIncrement]
+	column.Nullable, column.Invisible = true, false
+	stored, err := run.store(&column, ", "+columnDefinition(column.Name, &column)+")", "0", func(row int) sqltext.Template { return run.plan.Rows[row].ID.SQL })
+	for i, cells := range stored {
+		if values[i] = (sqltext.Value{Kind: sqltext.Null}); cells[0] != nil {
+			values[i], run.rows[i].id = sqltext.Value{Kind: sqltext.Integer, Text: cells[0]}, string(cells[0])
+		}
+	}
+	return values, err
+}
+
+// place finds each row's part.
+func (run *insertion) place() error {
+	if run.placePlainly() {
+		return nil
+	}
+	table, definition := &run.scope.Tables[0], run.plan.Definition
+	keys := make([]rules.Key, len(run.rows))
+	exact := true
+	for i := range keys {
+		var known bool
+		keys[i], known = table.Placement.Stored(run.keyValue(i), run.env)
+		exact = exact && known
+	}
+	if !exact {
+		column := &definition.Columns[definition.Key]
+		name := sqltext.QuoteName(column.Name)
+		stored, err := run.store(column, ") SELECT "+name+" FROM "+table.Parts[0].Quoted+" LIMIT 0", table.Placement.StoredSQL(name), run.keySQL)
+		if err != nil {
+			return err
+		}
+		for i, cells := range stored {
+			if keys[i], exact = table.Placement.FromStored(cells[1]); !exact {
+				return wire.Errorf(mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, "Table '%s' has no sub-table for %s = '%s': its rule spans %s",
+					table.Logical, column.Name, cells[0], table.Logical.Rule.Span())
+			}
+			run.rows[i].key = storedLiteral(column, cells[0])
+		}
+	}
+	for i, key := range keys {
+		var placed bool
+		if run.rows[i].part, placed = table.Placement.Locate(key); !placed {
+			return wire.Errorf(mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, "Table '%s' has no sub-table for %s = %s: its rule spans %s",
+				table.Logical, definition.Columns[definition.Key].Name, key, table.Logical.Rule.Span())
+		}
+	}
+	run.group()
+	return nil
+}
+
+// placePlainly succeeds if the hub can tell every row's part by itself.
+func (run *insertion) placePlainly() bool {
+	table := &run.scope.Tables[0]
+	if table.Placement == nil {
+		run.targets = everyCopy(table)
+		return true
+	}
+	for i := range run.rows {
+		key, ok := table.Placement.Stored(run.keyValue(i), run.env)
+		if ok {
+			run.rows[i].part, ok = table.Placement.Locate(key)
+		}
+		if !ok {
+			return false
+		}
+	}
+	run.group()
+	return true
+}
+
+func (run *insertion) keyIsID() bool {
+	return run.plan.Definition.Key == run.plan.Definition.AutoIncrement
+}
+
+func (run *insertion) keyValue(row int) sqltext.Value {
+	if id := run.rows[row].id; id != "" && run.keyIsID() {
+		return run.keep(sqltext.Integer, append(run.digits, id...))
+	}
+	return run.Value(run.plan.Rows[row].Key.Operand)
+}
+
+func (run *insertion) keySQL(row int) sqltext.Template {
+	if id := run.rows[row].id; id != "" && run.keyIsID() {
+		return sqltext.Text(id)
+	}
+	return run.plan.Rows[row].Key.SQL
+}
+
+func (run *insertion) group() {
+	parts := run.scope.Tables[0].Parts
+	if len(run.rows) == 1 {
+		run.targets = []target{{parts[run.rows[0].part].Node, []int{run.rows[0].part}}}
+		return
+	}
+	run.byPart = map[int][]int{}
+	for i, row := range run.rows {
+		run.byPart[row.part] = append(run.byPart[row.part], i)
+	}
+	for _, part := range slices.Sorted(maps.Keys(run.byPart)) {
+		run.targets = addTarget(run.targets, parts[part].Node, part)
+	}
+}
+
+// store has a server put one value of each row into a column like the table's, which rest defines.
+// It returns each stored value's bytes and the result of derived. The INSERT then carries those
+// values, so a row lies where it was routed even if its expression would not repeat.
+func (run *insertion) store(column *schema.Column, rest, derived string, value func(row int) sqltext.Template) ([][]wire.Cell, error) {
+	const name = "_myhub_values"
+	node := run.bindSample()
+	if run.scope.Tables[0].Placement != nil {
+		node = run.scope.Tables[0].Parts[0].Node
+		run.bindUnit(run.unit(), node.Server, 0)
+	}
+	w, err := run.openWorkspace(node, loadSettings)
+	if err != nil {
+		return nil, err
+	}
+	defer w.close()
+	run.copies = []copyName{{name, &Copy{Unit: Unit{[]int{0}}}}}
+	if err := w.Exec(w.create(name) + "(_myhub_row INT AUTO_INCREMENT PRIMARY KEY" + rest); err != nil {
+		return nil, err
+	}
+	run.settings = run.spreadSettings() // the other values see the same time
+	if err := w.use(run.settings.With(ReadOnlyVariable(run.Dialect.MariaDB), "")); err != nil {
+		return nil, err
+	}
+	values := make([]sqltext.Template, len(run.rows))
+	for i := range values {
+		values[i] = sqltext.Format("(%s)", value(i))
+	}
+	verb, quoted := "INSERT INTO ", sqltext.QuoteName(column.Name)
+	if run.plan.Ignore {
+		verb = "INSERT IGNORE INTO "
+	}
+	if err := w.run(run.request(sqltext.Join(sqltext.Text(verb+node.Table(name)+" ("+quoted+") VALUES "), sqltext.List(",", values)))); err != nil {
+		return nil, err
+	}
+	if err := run.collect(w.Conn); err != nil {
+		return nil, err
+	}
+	result, err := w.Query("SELECT CAST(" + quoted + " AS BINARY), " + derived + " FROM " + node.Table(name) + " ORDER BY _myhub_row")
+	if err != nil {
+		return nil, err
+	}
+	return result.Rows, nil
+}
+
+func storedLiteral(column *schema.Column, value wire.Cell) string {
+	if column.Collation == "" && column.Class() != schema.Bytes {
+		return sqltext.QuoteString(string(value))
+	}
+	return "_binary " + sqltext.QuoteBytes(value)
+}
+
+func (run *insertion) firstGenerated() uint64 {
+	for _, row := range run.rows {
+		if row.generated {
+			id, _ := strconv.ParseUint(row.id, 10, 64)
+			return id
+		}
+	}
+	return 0
+}
+
+// mayLoseFirstID reports whether it takes a read to learn which generated id was inserted first.
+func (run *insertion) mayLoseFirstID() bool {
+	return len(run.rows) > 1 && (run.plan.OnDuplicate == Skip || run.plan.OnDuplicate == Update) && run.firstGenerated() != 0 &&
+		!run.plan.SetsInsertID
+}
+
+// firstInserted is the first generated id whose row was not a duplicate, or 0.
+func (run *insertion) firstInserted() (uint64, error) {
+	table, column := &run.scope.Tables[0], sqltext.QuoteName(run.plan.Definition.Columns[run.plan.Definition.AutoIncrement].Name)
+	ids := map[int][]string{}
+	for _, row := range run.rows {
+		if row.generated {
+			ids[row.part] = append(ids[row.part], row.id)
+		}
+	}
+	inserted := map[string]bool{}
+	for _, row := range run.rows {
+		if list := ids[row.part]; row.generated && list != nil {
+			part := &table.Parts[row.part]
+			conn, err := run.connectOne(part.Node, xa.Lock)
+			if err != nil {
+				return 0, err
+			}
+			result, err := conn.Query("SELECT " + column + "+0 FROM " + part.Quoted + " WHERE " + column + " IN (" + strings.Join(list, ",") + ")")
+			if err != nil {
+				return 0, err
+			}
+			for _, cells := range result.Rows {
+				inserted[string(cells[0])] = true
+			}
+			delete(ids, row.part)
+		}
+		if row.generated && inserted[row.id] {
+			return strconv.ParseUint(row.id, 10, 64)
+		}
+	}
+	return 0, nil
+}
+
+func (run *insertion) reportID(id uint64) {
+	if run.OK.InsertID = id; run.Assigned == nil {
+		run.Assigned = map[string]string{}
+	}
+	run.Assigned[LastInsertIDVariable] = strconv.FormatUint(id, 10)
+}

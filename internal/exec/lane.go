@@ -1,0 +1,147 @@
+package exec
+
+import (
+	"slices"
+	"time"
+
+	"myhub/internal/backend"
+	"myhub/internal/wire"
+)
+
+const (
+	// stallAfter is how long a flight may take before everyone goes alone. It matters only when a
+	// table is locked or slow: no lookup otherwise waits for a timer.
+	stallAfter = 50 * time.Millisecond
+	// restFor is how long a lane stays out of use once merging has failed in it.
+	restFor = 250 * time.Millisecond
+	// columnsLast is how long batches reuse the columns that the last lone lookup had.
+	columnsLast = time.Second
+	maxBatch    = 512
+)
+
+// A lane holds the lookups that may share a batch. At most one flight, a lone lookup or a batch,
+// is with the server. Its Lookup's lock guards it.
+type lane struct {
+	*Lookup
+	identity, rest string
+	node           *backend.Node
+	settings       *backend.Settings
+
+	flying          bool
+	flight          uint64 // counts flights; one that was given up finds the count moved on
+	aboard, waiting []*member
+	resting         bool
+
+	watch   *time.Timer
+	watched uint64 // the flight that the timer was set for, or 0
+}
+
+type role uint8
+
+const (
+	alone role = iota
+	leads
+	waits
+)
+
+func (l *Lookup) newLane(c *Call, node *backend.Node, identity, rest []byte) *lane {
+	if l.lanes == nil {
+		l.lanes = map[string]*lane{}
+	}
+	created := &lane{Lookup: l, identity: string(identity), node: node, settings: c.settings.With("sql_select_limit", "")}
+	created.rest = created.identity[len(identity)-len(rest):]
+	l.lanes[created.identity] = created
+	return created
+}
+
+func (l *lane) join(m *member) (role, uint64) {
+	switch {
+	case l.resting || len(l.waiting) >= maxBatch:
+		return alone, 0
+	case !l.flying:
+		l.flying, l.flight = true, l.flight+1
+		return leads, l.flight
+	}
+	if l.waiting = append(l.waiting, m); l.watched == 0 {
+		l.setWatch()
+	}
+	return waits, 0
+}
+
+// wait returns once the member is answered or told to go alone. If its client is killed first, it
+// leaves; the batch goes on without it.
+func (l *lane) wait(m *member, borrower *backend.Borrower) error {
+	select {
+	case <-m.wake:
+		return nil
+	case <-borrower.Context().Done():
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.Index(l.waiting, m); i >= 0 {
+		l.waiting = slices.Delete(l.waiting, i, i+1)
+	} else if i := slices.Index(l.aboard, m); i >= 0 {
+		l.aboard = slices.Delete(l.aboard, i, i+1)
+	} else {
+		<-m.wake
+	}
+	return wire.ErrInterrupted
+}
+
+// land ends a lone flight, whose columns are nil if it failed.
+func (l *lane) land(flight uint64, columns []wire.Column) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case flight != l.flight:
+	case columns != nil && len(l.waiting) > 0:
+		go l.fly(flight, wire.CloneColumns(columns))
+	default:
+		l.ground()
+	}
+}
+
+// ground sends everyone off alone and leaves the lane idle.
+func (l *lane) ground() {
+	for _, m := range slices.Concat(l.aboard, l.waiting) {
+		m.wake <- struct{}{}
+	}
+	l.aboard, l.waiting, l.flying, l.flight = l.aboard[:0], l.waiting[:0], false, l.flight+1
+	if len(l.lanes) > maxIdleLanes && !l.resting && l.lanes[l.identity] == l {
+		delete(l.lanes, l.identity)
+	}
+}
+
+// giveUp grounds the lane, and keeps it from use for a while.
+func (l *lane) giveUp() {
+	l.resting = true
+	l.ground()
+	time.AfterFunc(restFor, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.resting = false
+		l.ground()
+	})
+}
+
+func (l *lane) setWatch() {
+	if l.watched = l.flight; l.watch == nil {
+		l.watch = time.AfterFunc(stallAfter, l.checkProgress)
+	} else {
+		l.watch.Reset(stallAfter)
+	}
+}
+
+func (l *lane) checkProgress() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch watched := l.watched; {
+	case len(l.aboard)+len(l.waiting) == 0:
+		l.watched = 0
+	case watched == l.flight:
+		l.watched = 0
+		l.giveUp()
+	default:
+		l.setWatch()
+	}
+}

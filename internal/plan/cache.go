@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"myhub/schema"
+)
+
+const (
+	cacheShards = 16
+	// cacheBytes bounds the cache, by an estimate of each plan's size.
+	cacheBytes = 48 << 20
+	// A shard keeps two generations: a plan that is not used for a whole one is dropped.
+	generationBytes = cacheBytes / cacheShards / 2
+	maxVariants     = 8
+)
+
+// A Cache holds the plans of one catalog.
+type Cache struct {
+	catalog *schema.Catalog
+	seed    maphash.Seed
+	shards  [cacheShards]cacheShard
+}
+
+type cacheShard struct {
+	mu         sync.RWMutex
+	version    uint64
+	young, old map[string][]*Plan
+	bytes      int
+}
+
+// NewCache returns an empty cache.
+func NewCache(catalog *schema.Catalog) *Cache {
+	return &Cache{catalog: catalog, seed: maphash.MakeSeed()}
+}
+
+// Plan finds or makes the statement's plan. The caller must still check its Schemas.
+func (c *Cache) Plan(r *Request) (*Plan, error) {
+	s, version := r.Statement, c.catalog.Version()
+	key := append(append(s.Shape, 0, 0), r.Database...) // after the shape, in its spare memory
+	key = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(key, s.Dialect.Version), uint16(s.Dialect.Mode))
+	key = append(key, byte(s.Dialect.Charset), byte(len(r.Database)))
+	s.Shape = key[:len(s.Shape)]
+
+	shard := &c.shards[maphash.Bytes(c.seed, key)%cacheShards]
+	fits := func(p *Plan) bool { return p.fits(s) }
+	var young, old []*Plan
+	shard.mu.RLock()
+	if shard.version == version {
+		if young = shard.young[string(key)]; young == nil {
+			old = shard.old[string(key)]
+		}
+	}
+	shard.mu.RUnlock()
+	if i := slices.IndexFunc(young, fits); i >= 0 {
+		return young[i], nil
+	}
+
+	var plan *Plan
+	if i := slices.IndexFunc(old, fits); i >= 0 {
+		plan = old[i]
+	} else {
+		var err error
+		if plan, err = build(r); err != nil {
+			return nil, err
+		}
+	}
+	const perPlan, perByte, perHole = 2048, 24, 160
+	if size := perPlan + perByte*min(len(key), 1024) + 2*len(key) + perHole*len(s.Holes); size <= generationBytes {
+		shard.add(string(key), plan, size, version)
+	}
+	return plan, nil
+}
+
+func (s *cacheShard) add(key string, plan *Plan, size int, version uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case version < s.version:
+		return
+	case version > s.version || s.young == nil:
+		s.version, s.young, s.old, s.bytes = version, map[string][]*Plan{}, nil, 0
+	case s.bytes+size > generationBytes:
+		s.young, s.old, s.bytes = map[string][]*Plan{}, s.young, 0
+	}
+	variants := s.young[key]
+	s.young[key] = append([]*Plan{plan}, variants[:min(len(variants), maxVariants-1)]...)
+	s.bytes += size
+}

@@ -1,0 +1,237 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"myhub/internal/exec"
+	"myhub/internal/sqltext"
+	"myhub/internal/syntax"
+	"myhub/schema"
+)
+
+// joinAlias names a copy that holds the joined rows of several tables.
+const joinAlias = "_myhub_join"
+
+// A blockCopier moves a SELECT's whole FROM and WHERE to where the rows lie, and with them as much
+// grouping or limiting as is safe.
+type blockCopier struct {
+	*finisher
+	b     *block
+	copy  *exec.Copy
+	edits []sqltext.Edit
+	// replaced are the spans that the finishing statement no longer has.
+	replaced []sqltext.Span
+	partials []exec.CopyColumn
+}
+
+// copyBlock reports whether it gave the block one copy in place of its tables.
+func (f *finisher) copyBlock(b *block, partials bool) bool {
+	pushed := sqltext.Span{From: b.Keyword[syntax.From], To: max(b.tables.To, b.Body[syntax.Where].To)}
+	if b.node == nil || len(b.sources) == 0 || !f.selfContained(b, pushed) {
+		return false
+	}
+	// Such a copy lacks the keys from which a server reasons about what a group determines.
+	groups := f.grouped(b) || b.node.Distinct
+	if groups && !partials {
+		return false
+	}
+	unit, anchor := f.unitOf(b, b.sources)
+	if anchor == nil {
+		return false
+	}
+	c := blockCopier{finisher: f, b: b, replaced: []sqltext.Span{pushed}}
+	c.copy = &exec.Copy{Unit: unit, From: f.of(b.With(syntax.From)), Where: f.of(b.Body[syntax.Where]), Lock: f.lock(b)}
+	if reduced := groups && c.groupAhead() || c.limitAhead(); !reduced && len(unit.Tables) == 1 {
+		return false
+	}
+	use := copyUse{Span: pushed, format: "FROM %s AS %s", alias: f.Template(one(anchor.aliasToken))}
+	if c.copy.Alias = f.Name(anchor.aliasToken); len(b.sources) > 1 {
+		c.copy.Alias, use.alias = joinAlias, sqltext.Text(joinAlias)
+	}
+	if !c.addColumns() {
+		return false
+	}
+	c.copy.Columns = append(c.copy.Columns, c.partials...)
+	f.addCopy(withVisibleColumn(c.copy), use)
+	f.final = slices.Concat(c.edits, f.final)
+	f.partial = f.partial || groups
+	return true
+}
+
+// selfContained reports whether the pushed clauses mean the same apart from the statement, and the
+// others need only the block's own columns.
+func (q *query) selfContained(b *block, pushed sqltext.Span) bool {
+	if anyIn(b.All, q.volatile) || b.natural || slices.ContainsFunc(b.sources, func(s *source) bool { return s.table < 0 }) ||
+		(b.node.OrderBy != nil) != b.Has(syntax.OrderBy) || len(q.blocksIn(b.All))-1 != len(q.blocksIn(pushed)) {
+		return false
+	}
+	for i := b.All.From; len(q.assignments) > 0 && i < b.All.To; i++ {
+		if q.Kind(i) == sqltext.Variable {
+			return false
+		}
+	}
+	using := func(r *reference) bool { return q.Is(r.From-1, "(", ",") && b.tables.Holds(r.From) && b.shared }
+	return !slices.ContainsFunc(q.referencesIn(b.All), func(r *reference) bool {
+		named := r.source == nil && !r.qualified() && b.Of(r.From) > syntax.Where && q.namesOutput(b, q.Name(r.From))
+		return !q.ownedBy(b, r) && !named && !using(r)
+	})
+}
+
+func (q *query) namesOutput(b *block, name string) bool {
+	return q.hasAlias(b, name) || slices.ContainsFunc(b.fields, func(f field) bool {
+		r := q.referenceAt(f.expression)
+		return f.alias < 0 && r != nil && strings.EqualFold(q.Name(r.To-1), name)
+	})
+}
+
+// combined is each aggregate over its partial results.
+var combined = map[string]string{
+	"count": "CAST(COALESCE(SUM(%s),0) AS SIGNED)", "sum": "SUM(%s)", "min": "MIN(%s)", "max": "MAX(%s)",
+	"bit_and": "BIT_AND(%s)", "bit_or": "BIT_OR(%s)", "bit_xor": "BIT_XOR(%s)", "avg": "(SUM(%s)/SUM(%s))",
+}
+
+// groupAhead has each part group its rows. Columns outside aggregates come from any one row of
+// a group, so the finishing statement can group by the same expressions again.
+func (c *blockCopier) groupAhead() bool {
+	b, aggregates := c.b, c.aggregatesOf(c.b, c.b.All)
+	keys, ok := c.terms(b, syntax.GroupBy)
+	if !c.grouped(b) {
+		keys, ok = c.outputs(b)
+		ok = ok && b.node.Distinct && !b.Has(syntax.Having) && !anyIn(b.All, c.windows)
+	}
+	if !ok || slices.ContainsFunc(b.fields, func(f field) bool { return f.node.WildCard != nil }) || slices.ContainsFunc(aggregates, c.indivisible) {
+		return false
+	}
+	var groups []sqltext.Template
+	for _, key := range keys {
+		if !c.constant(key) {
+			groups = append(groups, key.sql)
+		}
+	}
+	for _, a := range aggregates {
+		if !a.node.Distinct {
+			c.combine(a)
+			continue
+		}
+		for _, argument := range c.Split(a.arguments) { // its values stay apart, and it stays as it is
+			if !c.constant(term{span: argument}) {
+				groups = append(groups, c.of(argument))
+			}
+		}
+	}
+	if c.copy.Grouped, c.copy.Tail = true, sqltext.Format(" GROUP BY %s", sqltext.List(", ", groups)); groups == nil {
+		c.copy.Tail = sqltext.Text(" HAVING COUNT(*) > 0")
+	}
+	return true
+}
+
+func (c *blockCopier) indivisible(a *aggregate) bool {
+	function := strings.ToLower(a.node.F)
+	if column := c.referenceAt(a.arguments); column != nil && column.source != nil && (function == "min" || function == "max") {
+		if class := column.definition().Class(); class == schema.Enum || class == schema.Set || class == schema.Bit {
+			return true
+		}
+	}
+	return combined[function] == "" || c.hidesDigits(a.arguments) ||
+		slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool { return r.source == nil })
+}
+
+func (c *blockCopier) combine(a *aggregate) {
+	function := strings.ToLower(a.node.F)
+	partials := []string{function}
+	if function == "avg" {
+		partials = []string{"sum", "count"}
+	}
+	var columns []sqltext.Template
+	for _, partial := range partials {
+		column := exec.CopyColumn{Name: fmt.Sprint("_myhub_part", len(c.partials))}
+		if column.SQL = sqltext.Format(strings.ToUpper(partial)+"(%s)", c.of(a.arguments)); partial == "count" {
+			column.Definition = &countType
+		}
+		c.partials, columns = append(c.partials, column), append(columns, sqltext.Text(column.Name))
+	}
+	c.edits = append(c.edits, sqltext.Edit{Span: a.Span, With: sqltext.Format(combined[function], columns...)})
+	c.replaced = append(c.replaced, a.Span)
+}
+
+// limitAhead has each part send only the rows that the block's LIMIT can reach.
+func (c *blockCopier) limitAhead() bool {
+	b := c.b
+	order, ok := c.terms(b, syntax.OrderBy)
+	if !ok || c.limit(b) == nil || c.grouped(b) || b.node.Distinct || b.node.CalcFoundRows || b.Has(syntax.Having) || anyIn(b.All, c.windows) {
+		return false
+	}
+	var keys []sqltext.Template
+	for i, it := range c.items(b, syntax.OrderBy) {
+		if key := order[i].sql; it.descending && !c.constant(order[i]) {
+			keys = append(keys, sqltext.Format("%s DESC", key))
+		} else if !c.constant(order[i]) {
+			keys = append(keys, key)
+		}
+	}
+	if c.copy.Limit = c.limit(b); keys != nil {
+		c.copy.Tail = sqltext.Format(" ORDER BY %s", sqltext.List(", ", keys))
+	}
+	return true
+}
+
+// addColumns adds the columns that the finishing statement still names. In a join's copy those
+// whose names clash get others.
+func (c *blockCopier) addColumns() bool {
+	used := map[*source][]bool{}
+	for _, s := range c.b.sources {
+		used[s] = make([]bool, len(s.used))
+	}
+	joined := len(c.b.sources) > 1
+	for _, r := range c.referencesIn(c.b.All) {
+		if r.source == nil || slices.ContainsFunc(c.replaced, func(s sqltext.Span) bool { return s.Holds(r.From) }) {
+			continue
+		}
+		if used[r.source][r.column] = true; joined && r.qualified() {
+			c.edits = append(c.edits, sqltext.Edit{Span: r.Span, With: c.joinColumn(r)})
+		} else if c.rename(r.source, r.column) != r.definition().Name {
+			return false
+		}
+	}
+	for _, f := range c.b.fields {
+		if f.node.WildCard == nil {
+			continue
+		}
+		columns, ok := c.expand(c.b, f)
+		if !ok {
+			return false
+		}
+		list := make([]sqltext.Template, len(columns))
+		for i, t := range columns {
+			used[t.column.source][t.column.column] = true
+			list[i] = sqltext.Format("%s AS %s", c.joinColumn(t.column), sqltext.Text(sqltext.QuoteName(t.name)))
+		}
+		if joined {
+			c.edits = append(c.edits, sqltext.Edit{Span: f.expression, With: sqltext.List(", ", list)})
+		}
+	}
+	for _, s := range c.b.sources {
+		rename := c.rename
+		if !joined {
+			rename = nil
+		}
+		if c.finisher.addColumns(c.copy, s, used[s], rename) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *blockCopier) joinColumn(r *reference) sqltext.Template {
+	return sqltext.Text(joinAlias + "." + sqltext.QuoteName(c.rename(r.source, r.column)))
+}
+
+func (c *blockCopier) rename(s *source, column int) string {
+	name := s.definition.Columns[column].Name
+	if slices.ContainsFunc(c.b.sources, func(other *source) bool { return other != s && other.definition.Column(name) >= 0 }) {
+		return fmt.Sprintf("_myhub_%d_%d", s.table, column)
+	}
+	return name
+}

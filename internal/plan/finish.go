@@ -1,0 +1,159 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"myhub/internal/backend"
+	"myhub/internal/exec"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+)
+
+// maxCopyUses bounds the temporary tables of one statement.
+const maxCopyUses = 128
+
+// A finisher plans the copies that a statement needs, and the statement over them.
+type finisher struct {
+	// rendering is for the fragments that read the copies' rows.
+	rendering
+	finish *exec.Finish
+	// final has the finishing statement's edits, apart from the uses of copies.
+	final []sqltext.Edit
+	uses  []copyUse
+	// copyOf has the copies that hold plain rows of one source.
+	copyOf map[*source]int
+	// partial is true if a copy holds partial aggregates.
+	partial bool
+}
+
+// A copyUse is the place of a copy in the finishing statement.
+type copyUse struct {
+	sqltext.Span
+	copy int
+	// format has a %s for the copy's table, and one for the alias if that is not nil.
+	format string
+	alias  sqltext.Template
+}
+
+func (q *query) finish(r rendering) (*exec.Finish, error) {
+	switch {
+	case len(q.matches) > 0:
+		return nil, wire.Unsupported("MATCH ... AGAINST in this query across sub-tables", "use IN BOOLEAN MODE on one table, or name one rule key")
+	case len(q.defaults) > 0:
+		return nil, wire.Unsupported("DEFAULT(column) and sequences in a query across sub-tables", "write the value")
+	}
+	f, err := q.finisher(r, true)
+	if err == nil && f.partial {
+		var plain *finisher
+		if plain, err = q.finisher(r, false); err == nil {
+			f.finish.Fallback = plain.finish
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.finish, nil
+}
+
+func (q *query) finisher(r rendering, partials bool) (*finisher, error) {
+	f := &finisher{rendering: r, final: slices.Clone(q.edits), copyOf: map[*source]int{}}
+	f.finish = &exec.Finish{CallsStored: len(q.stored) > 0}
+	var err error
+	if f.finish.Node, err = q.finishingNode(); err != nil {
+		return nil, err
+	}
+	var pushed []sqltext.Span
+	isPushed := func(token int) bool {
+		return slices.ContainsFunc(pushed, func(s sqltext.Span) bool { return s.Holds(token) })
+	}
+	for _, b := range q.blocks {
+		if !isPushed(b.All.From) && f.copyBlock(b, partials) {
+			pushed = append(pushed, b.All)
+		}
+	}
+	for _, s := range q.sources {
+		if s.table >= 0 && !isPushed(s.aliasToken) {
+			if err := f.copySource(s); err != nil {
+				return nil, err
+			}
+		}
+	}
+	f.link()
+	for _, name := range q.qualifiedNames() {
+		if name.To-name.From > 1 {
+			f.final = append(f.final, sqltext.Edit{Span: name, With: q.Template(one(name.To - 1))})
+		}
+	}
+	inline := !q.Dialect.MariaDB && q.reusesCTE()
+	if inline && slices.ContainsFunc(q.ctes, func(t *cte) bool { return anyIn(t.definition, q.volatile, q.assignments) }) {
+		return nil, wire.Unsupported("RAND(), UUID() or := in a CTE that is used twice across sub-tables", "use it once")
+	}
+	if f.finish.SQL = f.renderFinal(q.span, inline); len(f.finish.Uses) > maxCopyUses {
+		return nil, wire.Unsupported("so many uses of tables in a query across sub-tables", "divide the query")
+	}
+	return f, nil
+}
+
+// finishingNode is where the statement's stored functions are, or else the first schema's home.
+func (q *query) finishingNode() (node *backend.Node, err error) {
+	for _, table := range q.scope.Tables {
+		if table.Name != "" {
+			continue
+		}
+		if node != nil && node.Server != table.Schema.Home.Server {
+			return nil, wire.Unsupported("stored functions of two servers in one statement", "call them separately")
+		}
+		node = table.Schema.Home
+	}
+	first := q.scope.Tables[0].Schema
+	return cmp.Or(node, first.Home, first.Nodes[0]), nil
+}
+
+func (f *finisher) addCopy(cp *exec.Copy, use copyUse) int {
+	use.copy = len(f.finish.Copies)
+	f.finish.Copies, f.uses = append(f.finish.Copies, cp), append(f.uses, use)
+	return use.copy
+}
+
+// renderFinal gives each use of a copy in the span a slot of its own. With inline, each use of a
+// CTE becomes a derived table with the whole definition, because MySQL would otherwise open the
+// copies inside it once for each.
+func (f *finisher) renderFinal(span sqltext.Span, inline bool) sqltext.Template {
+	var edits []sqltext.Edit
+	for _, use := range f.uses {
+		if span.Holds(use.From) {
+			table := []sqltext.Template{slot(exec.CopySlot, len(f.finish.Uses)), use.alias}
+			edits = append(edits, sqltext.Edit{Span: use.Span, With: sqltext.Format(use.format, table[:1+min(len(use.alias), 1)]...)})
+			f.finish.Uses = append(f.finish.Uses, use.copy)
+		}
+	}
+	for _, s := range f.sourcesIn(span) {
+		unused := func(t *cte) bool {
+			return t.definition != span && span.Holds(t.definition.From) && t.definition.Holds(s.aliasToken)
+		}
+		if !inline || s.cte == nil || s.cte.definition.Holds(s.aliasToken) || slices.ContainsFunc(f.ctes, unused) || len(f.finish.Uses) > maxCopyUses {
+			continue
+		}
+		with := "(WITH %s SELECT * FROM %s)"
+		if s.cte.recursive {
+			with = "(WITH RECURSIVE %s SELECT * FROM %s)"
+		}
+		derived := sqltext.Format(with, f.renderFinal(s.cte.definition, true), f.Template(one(s.cte.definition.From)))
+		edits = append(edits, f.replaceTable(s, derived)...)
+	}
+	return rendering{f.query, f.final}.with(edits...).of(span)
+}
+
+func (q *query) reusesCTE() bool {
+	used := map[*cte]bool{}
+	for _, s := range q.sources {
+		if s.cte != nil && !s.cte.definition.Holds(s.aliasToken) {
+			if used[s.cte] {
+				return true
+			}
+			used[s.cte] = true
+		}
+	}
+	return false
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/opcode"
+
+	"myhub/internal/exec"
+	"myhub/internal/sqltext"
+	"myhub/internal/syntax"
+	"myhub/schema"
+)
+
+// lookup recognises a read of plain columns from at most one row, found by an integer key.
+func (q *query) lookup() *exec.Lookup {
+	if len(q.blocks) != 1 || len(q.sources) != 1 || !q.plainSelect(q.blocks[0]) {
+		return nil
+	}
+	b, s := q.blocks[0], q.sources[0]
+	if !q.spread {
+		if q.loadDefinition(s) != nil {
+			return nil
+		}
+		q.resolveColumns()
+	}
+	fields, fixed := q.Template(b.Body[syntax.Fields]).Fixed()
+	key := q.lookupKey(b, s)
+	if !fixed || key == nil || slices.ContainsFunc(q.references, func(r *reference) bool { return r.To-r.From > 3 }) {
+		return nil
+	}
+	column, _ := q.Template(key.column.Span).Fixed()
+	alias, _ := q.Template(one(s.aliasToken)).Fixed()
+	l := &exec.Lookup{Select: "SELECT " + fields + ", " + column + " FROM ", Where: " AS " + alias + " WHERE " + column + " IN (", Key: key.value}
+	for _, f := range b.filters {
+		if f == key.filter {
+			continue
+		}
+		var values []sqltext.Edit
+		for i := f.From; i < f.To; i++ {
+			if q.Kind(i) == sqltext.Literal {
+				l.RestHoles = append(l.RestHoles, q.Tokens[i].Hole)
+				values = append(values, sqltext.Edit{Span: one(i), With: slot(exec.KeySlot, int(q.Tokens[i].Hole))})
+			}
+		}
+		l.Rest = sqltext.Format("%s AND %s", l.Rest, q.Template(f.Span, values...))
+	}
+	if limit := q.limit(b); limit != nil {
+		l.Limit = &limit.Count
+	}
+	return l
+}
+
+// plainSelect is true for SELECT columns FROM table WHERE tests, with an ORDER BY and a LIMIT that
+// cannot matter to one row.
+func (q *query) plainSelect(b *block) bool {
+	s := q.sources[0]
+	if b.node == nil || b.All != q.span || b.Body[syntax.Fields].From != b.All.From+1 || q.Hinted || len(q.edits) > 0 || s.table < 0 ||
+		b.tables.To != s.aliasToken+1 || s.aliasAfter != s.name.table+1 || b.Body[syntax.Limit].To-b.Body[syntax.Limit].From > 1 ||
+		slices.ContainsFunc([]syntax.Clause{syntax.GroupBy, syntax.Having, syntax.Window, syntax.Lock, syntax.Into}, b.Has) {
+		return false
+	}
+	for _, f := range b.fields {
+		if star := f.node.WildCard; star == nil && q.referenceAt(f.expression) == nil || star != nil && star.Schema.O != "" {
+			return false
+		}
+	}
+	for _, item := range q.items(b, syntax.OrderBy) {
+		if q.referenceAt(item.Span) == nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(b.filters, func(f *filter) bool { return !q.plainTest(f.expression) })
+}
+
+// plainTest is true for a column against values, or against NULL.
+func (q *query) plainTest(e expression) bool {
+	switch n := e.node.(type) {
+	case *ast.BinaryOperationExpr:
+		_, compares := comparisons[n.Op]
+		left, right, ok := q.sides(e, n)
+		if q.referenceAt(left.Span) == nil {
+			left, right = right, left
+		}
+		return ok && (compares || n.Op == opcode.NE) && q.referenceAt(left.Span) != nil && syntax.PlainValues(q.Source, right.Span)
+	case *ast.IsNullExpr:
+		return q.referenceAt(sqltext.Span{From: e.From, To: q.FindKeyword(e.Span, "IS")}) != nil
+	}
+	left, list, ok := q.inList(e)
+	return ok && q.referenceAt(left) != nil && syntax.PlainValues(q.Source, list)
+}
+
+type keyTest struct {
+	filter *filter
+	column *reference
+	value  exec.Operand
+}
+
+// lookupKey finds a unique key that the filters give a value in full, and returns the test of its
+// last integer column.
+func (q *query) lookupKey(b *block, s *source) *keyTest {
+	tests := map[int]*keyTest{}
+	for _, f := range b.filters {
+		n, binary := f.node.(*ast.BinaryOperationExpr)
+		if columns := q.referencesIn(f.Span); binary && n.Op == opcode.EQ && columns[0].source != nil {
+			if condition := q.comparison(f.expression, n, columns[0]); condition != nil {
+				tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands[0]}
+			}
+		}
+	}
+	for _, index := range s.definition.Indexes {
+		if !index.Unique || slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return tests[part.Column] == nil }) {
+			continue
+		}
+		for _, part := range slices.Backward(index.Parts) {
+			if s.definition.Columns[part.Column].Class() == schema.Integer {
+				return tests[part.Column]
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package plan turns a statement's shape into operators, and caches them.
+//
+// A plan is made from the shape alone. The few literals whose values matter to it, such as the 2 of
+// ORDER BY 2, are pinned, and a statement with other values there gets a plan of its own.
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/backend"
+	"myhub/internal/exec"
+	"myhub/internal/sqltext"
+	"myhub/internal/syntax"
+	"myhub/internal/wire"
+	"myhub/schema"
+)
+
+// A Plan is shared by all sessions, and does not change.
+type Plan struct {
+	// Exactly one of Root and Control is set.
+	Root    exec.Statement
+	Control Control
+
+	// Schemas are those that the statement names. The user's access is checked at every execution.
+	Schemas []*schema.Schema
+	Writes  bool
+	// UsesTables is false for a statement such as SELECT 1.
+	UsesTables bool
+	// Defines marks DDL, which commits the open transaction and changes the Schemas.
+	Defines bool
+	// Defaults are the variables that SET gives back their defaults.
+	Defaults []string
+
+	pins []pin
+}
+
+type pin struct {
+	hole int
+	text string
+}
+
+// A Request is a statement and what its meaning depends on.
+type Request struct {
+	Context   context.Context
+	Engine    *exec.Engine
+	Statement *sqltext.Statement
+	Settings  *backend.Settings
+	// Database is the default database, or "".
+	Database string
+	// Admit returns the error for a schema that the user may not use, whether or not it exists.
+	Admit func(schema string) error
+}
+
+// A planner plans one statement.
+type planner struct {
+	*Request
+	*sqltext.Source
+	plan *Plan
+}
+
+func build(r *Request) (*Plan, error) {
+	p := &planner{Request: r, Source: r.Statement.Tokenize(), plan: &Plan{}}
+	var err error
+	if p.plan.Control, err = p.control(); err == nil && p.plan.Control == nil {
+		p.plan.Root, err = p.statement()
+	}
+	if errors.Is(err, syntax.ErrRejected) {
+		err = p.rejected()
+	} else if errors.Is(err, syntax.ErrTooComplex) {
+		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values; divide it", syntax.MaxTokens)
+	}
+	return p.plan, err
+}
+
+func (p *planner) statement() (exec.Statement, error) {
+	switch {
+	case p.Is(0, "SET"):
+		return p.set()
+	case p.Is(0, "EXPLAIN") && p.Is(1, "ROUTE") && p.startsData(2):
+		root, err := p.data(sqltext.Span{From: 2, To: len(p.Tokens)})
+		p.plan.Writes = false
+		return exec.ExplainRoute{Statement: root}, err
+	case p.Is(0, "EXPLAIN", "DESCRIBE", "DESC") && p.explained() > 0:
+		return p.explain()
+	case p.Is(0, "SHOW", "EXPLAIN", "DESCRIBE", "DESC"):
+		return p.show()
+	case p.Is(0, "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE"):
+		return p.definition()
+	case p.startsData(0), p.Is(0, "DO"):
+		return p.data(p.All())
+	}
+	return nil, syntax.ErrRejected
+}
+
+func (p *planner) startsData(token int) bool {
+	return p.Is(token, "SELECT", "INSERT", "REPLACE", "UPDATE", "DELETE", "WITH", "(", "TABLE", "VALUES")
+}
+
+// data plans a statement that reads or writes rows.
+func (p *planner) data(span sqltext.Span) (exec.Statement, error) {
+	q, err := p.analyze(span)
+	if err != nil {
+		return nil, err
+	}
+	return q.build()
+}
+
+// explained is where the statement starts after EXPLAIN and its options, or 0.
+func (p *planner) explained() int {
+	start := 1
+	if p.Is(start, "EXTENDED", "PARTITIONS") {
+		start++
+	} else if p.Is(start, "FORMAT") && p.Is(start+1, "=") {
+		start += 3
+	}
+	if !p.startsData(start) {
+		return 0
+	}
+	return start
+}
+
+func (p *planner) explain() (exec.Statement, error) {
+	start := p.explained()
+	root, err := p.data(sqltext.Span{From: start, To: len(p.Tokens)})
+	if err != nil {
+		return nil, err
+	}
+	route, ok := root.(*exec.Route)
+	if !ok {
+		return nil, wire.Unsupported("EXPLAIN of an INSERT into a sharded table", "use EXPLAIN ROUTE")
+	}
+	return &exec.ExplainOnServer{Prefix: p.Template(sqltext.Span{To: start}), Route: route}, nil
+}
+
+// pinned is a literal's value, on which the plan now depends.
+func (p *planner) pinned(token int) string {
+	hole := int(p.Tokens[token].Hole)
+	if !slices.ContainsFunc(p.plan.pins, func(other pin) bool { return other.hole == hole }) {
+		p.plan.pins = append(p.plan.pins, pin{hole, string(p.Statement.HoleText(hole))})
+	}
+	return string(p.Statement.Literal(hole).Text)
+}
+
+func (plan *Plan) fits(s *sqltext.Statement) bool {
+	for _, pin := range plan.pins {
+		if string(s.HoleText(pin.hole)) != pin.text {
+			return false
+		}
+	}
+	return true
+}
+
+func one(token int) sqltext.Span { return sqltext.Span{From: token, To: token + 1} }

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"myhub/internal/exec"
+	"myhub/internal/wire"
+)
+
+// build chooses the operators. The Route decides at each execution whether one server will do.
+func (q *query) build() (exec.Statement, error) {
+	var root ast.StmtNode
+	if q.tree != nil { // a plain SET is not parsed
+		root = q.tree.Root
+	}
+	if n, ok := root.(*ast.InsertStmt); ok && q.tableOf(q.blocks[0].sources[0]).Logical != nil {
+		return q.insert(n)
+	}
+	r := q.physical()
+	route := &exec.Route{Direct: r.of(q.span)}
+	route.Sample = route.Direct
+	switch n := root.(type) {
+	case *ast.InsertStmt:
+		route.InsertIDs = q.insertIDs(n)
+		route.Spread = exec.Refusal{Err: errWriteAcrossServers}
+	case *ast.UpdateStmt, *ast.DeleteStmt:
+		q.write(route, r)
+	default:
+		route.Lookup = q.lookup()
+		q.read(route, r)
+	}
+	if q.setsInsertID {
+		route.InsertIDs = &exec.InsertIDs{}
+	}
+	route.Scope = q.scope
+	return route, nil
+}
+
+var errWriteAcrossServers = wire.Unsupported("a write that reads rows from another sub-table or server", "read them first, then write by key")
+
+// read plans a query for when one server cannot answer it.
+func (q *query) read(route *exec.Route, r rendering) {
+	if !q.spread {
+		return
+	}
+	var err error
+	r = r.with(q.keyLists()...)
+	route.Finish, err = q.finish(r)
+	if route.Spread = route.Finish; err != nil {
+		route.Spread = exec.Refusal{Err: err}
+	}
+	if merge := q.merge(r); merge != nil {
+		merge.Fallback, route.Spread = route.Spread, merge
+	}
+}

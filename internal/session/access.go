@@ -1,0 +1,44 @@
+package session
+
+import (
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/plan"
+	"myhub/internal/wire"
+)
+
+// admit refuses a schema that is not the user's, without telling whether it exists.
+func (s *Session) admit(schema string) error {
+	if s.account.MayUse(schema) {
+		return nil
+	}
+	return wire.Errorf(mysql.ER_DBACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s' to database '%s'", s.User, s.Host, schema)
+}
+
+// permit is checked at every execution, since all users share the plans.
+func (s *Session) permit(p *plan.Plan) error {
+	for _, schema := range p.Schemas {
+		if err := s.admit(schema.Name); err != nil {
+			return err
+		}
+	}
+	if p.Writes && s.account.ReadOnly {
+		return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
+	}
+	return nil
+}
+
+func (s *Session) use(database string) error {
+	schema := s.snapshot.Engine.Catalog.Schema(database)
+	if schema != nil {
+		database = schema.Name
+	}
+	if err := s.admit(database); err != nil {
+		return err
+	}
+	if schema == nil {
+		return wire.Errorf(mysql.ER_BAD_DB_ERROR, "Unknown database '%s'", database)
+	}
+	s.Database = database
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package session holds a client's state and carries out its commands.
+package session
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/conf"
+	"myhub/internal/exec"
+	"myhub/internal/plan"
+	"myhub/internal/wire"
+)
+
+// A Snapshot is one configuration, ready to serve. A statement sees only one.
+type Snapshot struct {
+	Config *conf.Config
+	Engine *exec.Engine
+	Plans  *plan.Cache
+}
+
+// User finds an account by its name, or returns nil.
+func (s *Snapshot) User(name string) *conf.User {
+	for i := range s.Config.Users {
+		if s.Config.Users[i].Name == name {
+			return &s.Config.Users[i]
+		}
+	}
+	return nil
+}
+
+// A Hub is the sessions of one process.
+type Hub struct {
+	Log      *slog.Logger
+	snapshot atomic.Pointer[Snapshot]
+	draining atomic.Bool
+
+	mu       sync.Mutex
+	sessions map[uint32]*Session
+	perUser  map[string]int
+}
+
+// NewHub returns one without sessions. Run Watch beside them.
+func NewHub(snapshot *Snapshot, log *slog.Logger) *Hub {
+	h := &Hub{Log: log, sessions: map[uint32]*Session{}, perUser: map[string]int{}}
+	h.snapshot.Store(snapshot)
+	return h
+}
+
+// Snapshot is the configuration in force.
+func (h *Hub) Snapshot() *Snapshot { return h.snapshot.Load() }
+
+func (h *Hub) add(s *Session) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if most := s.account.MaxConnections; most > 0 && h.perUser[s.User] >= most {
+		return wire.Errorf(mysql.ER_USER_LIMIT_REACHED, "User '%s' has exceeded the 'max_user_connections' resource (current value: %d)", s.User, most)
+	}
+	h.sessions[s.ConnectionID] = s
+	h.perUser[s.User]++
+	return nil
+}
+
+func (h *Hub) remove(s *Session) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.sessions, s.ConnectionID)
+	if h.perUser[s.User]--; h.perUser[s.User] == 0 {
+		delete(h.perUser, s.User)
+	}
+}
+
+func (h *Hub) find(id uint32) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.sessions[id]
+}
+
+func (h *Hub) all() []*Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	sessions := make([]*Session, 0, len(h.sessions))
+	for _, s := range h.sessions {
+		sessions = append(sessions, s)
+	}
+	return sessions
+}

@@ -1,0 +1,161 @@
+package session
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/plan"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+)
+
+// Bounds on one session's prepared statements. The first is the servers' default for all sessions.
+const (
+	maxPrepared      = 16382
+	maxPreparedBytes = 256 << 20
+)
+
+type preparedStatements struct {
+	byID   map[uint32]*preparedStatement
+	lastID uint32
+	bytes  int
+}
+
+// A preparedStatement holds nothing on any server. Connections prepare what its plan sends them.
+type preparedStatement struct {
+	text     []byte
+	scanned  sqltext.Statement
+	database string
+
+	// plan holds while the snapshot and its catalog's version do.
+	plan     *plan.Plan
+	snapshot *Snapshot
+	version  uint64
+
+	params    []wire.Param
+	typed     bool
+	longBytes int
+	// longError is reported at execution, since long data has no reply.
+	longError error
+}
+
+func (s *Session) prepare(text []byte) error {
+	all := &s.prepared
+	if len(all.byID) >= maxPrepared || all.bytes+len(text) > maxPreparedBytes {
+		return wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, "Can't create more than %d prepared statements, or %d MB of them, in one session", maxPrepared, maxPreparedBytes>>20)
+	}
+	ps := &preparedStatement{text: bytes.Clone(text), database: s.Database}
+	columns, err := s.describe(ps)
+	if err != nil {
+		return s.failed(err)
+	}
+	if all.byID == nil {
+		all.byID = map[uint32]*preparedStatement{}
+	}
+	ps.params = make([]wire.Param, ps.scanned.Params)
+	all.lastID++
+	all.byID[all.lastID], all.bytes = ps, all.bytes+len(text)
+	return s.reply.WritePrepared(all.lastID, len(ps.params), columns, s.status())
+}
+
+func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
+	if err := s.replan(ps); err != nil {
+		return nil, err
+	}
+	if err := s.permit(ps.plan); err != nil || ps.plan.Root == nil {
+		return nil, err
+	}
+	s.call.Begin(s.snapshot.Engine, &ps.scanned, nil, wire.Binary)
+	return ps.plan.Root.Describe(&s.call)
+}
+
+// replan keeps a statement's plan current. It is scanned again if the session now reads text
+// differently, because that is how the servers will read it.
+func (s *Session) replan(ps *preparedStatement) (err error) {
+	version := s.snapshot.Engine.Catalog.Version()
+	if ps.plan != nil && ps.snapshot == s.snapshot && ps.version == version && ps.scanned.Dialect == s.Dialect {
+		return nil
+	}
+	ps.plan = nil
+	if _, err := s.scan(&ps.scanned, ps.text, false); err != nil {
+		return err
+	}
+	if ps.params != nil && len(ps.params) != ps.scanned.Params {
+		return wire.Errorf(mysql.ER_NEED_REPREPARE, "Prepared statement needs to be re-prepared")
+	}
+	ps.plan, err = s.plan(&ps.scanned, ps.database)
+	ps.snapshot, ps.version = s.snapshot, version
+	return err
+}
+
+func (s *Session) executePrepared(body []byte) error {
+	ps, rest, err := s.prepared.find(body, "mysqld_stmt_execute")
+	if err != nil {
+		return s.failed(err)
+	}
+	defer ps.unbind()
+	// A cursor that is asked for is not opened, which the protocol allows: the rows come at once.
+	if _, err = wire.ParseExecute(rest, ps.params, ps.typed); err == nil {
+		ps.typed, err = true, ps.longError
+	}
+	if err == nil {
+		err = s.replan(ps)
+	}
+	if err == nil {
+		s.call.Begin(s.snapshot.Engine, &ps.scanned, ps.params, wire.Binary)
+		err = s.run(ps.plan, false)
+	}
+	if err != nil {
+		return s.failed(err)
+	}
+	return nil
+}
+
+func (ps *preparedStatement) unbind() {
+	for i := range ps.params {
+		ps.params[i].Value, ps.params[i].Long = nil, false
+	}
+	ps.longBytes, ps.longError = 0, nil
+}
+
+func (all *preparedStatements) find(body []byte, command string) (ps *preparedStatement, rest []byte, err error) {
+	id, rest, err := wire.StatementID(body)
+	if ps = all.byID[id]; err == nil && ps == nil {
+		err = wire.Errorf(mysql.ER_UNKNOWN_STMT_HANDLER, "Unknown prepared statement handler (%d) given to %s", id, command)
+	}
+	return ps, rest, err
+}
+
+func (all *preparedStatements) addLongData(body []byte, most int) {
+	ps, rest, err := all.find(body, "mysqld_stmt_send_long_data")
+	switch {
+	case err != nil:
+	case len(rest) < 2 || int(binary.LittleEndian.Uint16(rest)) >= len(ps.params):
+		ps.longError = wire.Errorf(mysql.ER_WRONG_ARGUMENTS, "Incorrect arguments to mysqld_stmt_send_long_data")
+	case ps.longBytes+len(rest) > most:
+		ps.longError = wire.Errorf(mysql.ER_NET_PACKET_TOO_LARGE, "The long data of a statement is past the hub's maxStatementSize")
+	default:
+		param := &ps.params[binary.LittleEndian.Uint16(rest)]
+		if !param.Long {
+			param.Value, param.Long = []byte{}, true
+		}
+		param.Value, ps.longBytes = append(param.Value, rest[2:]...), ps.longBytes+len(rest)
+	}
+}
+
+func (all *preparedStatements) reset(body []byte) error {
+	ps, _, err := all.find(body, "mysqld_stmt_reset")
+	if err == nil {
+		ps.unbind()
+	}
+	return err
+}
+
+func (all *preparedStatements) close(body []byte) {
+	if id, _, err := wire.StatementID(body); err == nil && all.byID[id] != nil {
+		all.bytes -= len(all.byID[id].text)
+		delete(all.byID, id)
+	}
+}

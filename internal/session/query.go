@@ -1,0 +1,145 @@
+package session
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/plan"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+)
+
+// maxRetainedShape bounds the memory that an idle session keeps for scanning.
+const maxRetainedShape = 2 << 10
+
+// query runs the statements of a COM_QUERY in turn, until one fails.
+func (s *Session) query(text []byte) error {
+	defer func() {
+		if s.statement.Text = nil; cap(s.statement.Shape) > maxRetainedShape {
+			s.statement = sqltext.Statement{}
+		}
+	}()
+	for {
+		rest, err := s.scan(&s.statement, text, s.multiStatements)
+		if err == nil {
+			err = s.planAndRun(len(rest) > 0)
+		}
+		if err != nil {
+			return s.failed(err)
+		}
+		if text = rest; len(text) == 0 {
+			return nil
+		}
+		s.call.End()
+	}
+}
+
+// scan reads the first statement of text, and returns any others.
+func (s *Session) scan(statement *sqltext.Statement, text []byte, allowMore bool) (rest []byte, err error) {
+	if err := s.ensureSettings(); err != nil {
+		return nil, err
+	}
+	const blank = " \t\r\n\v\f;"
+	rest, err = statement.Scan(text, s.Dialect)
+	if syntaxError, ok := errors.AsType[*sqltext.SyntaxError](err); ok {
+		return nil, wire.Syntax(syntaxError.Near)
+	}
+	if statement.Empty && len(bytes.Trim(text, blank)) == 0 {
+		return nil, wire.ErrEmptyQuery
+	}
+	if rest = bytes.TrimRight(rest, blank); len(rest) == 0 || allowMore {
+		return rest, nil
+	}
+	var comment sqltext.Statement
+	if after, err := comment.Scan(rest, s.Dialect); err != nil || !comment.Empty || len(after) > 0 {
+		return nil, wire.Syntax(bytes.TrimLeft(rest, blank))
+	}
+	return nil, nil
+}
+
+func (s *Session) planAndRun(more bool) error {
+	if s.statement.Params > 0 {
+		return wire.Syntax([]byte("?"))
+	}
+	p, err := s.plan(&s.statement, s.Database)
+	if err != nil {
+		return err
+	}
+	s.call.Begin(s.snapshot.Engine, &s.statement, nil, wire.Text)
+	return s.run(p, more)
+}
+
+func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Plan, error) {
+	r := &s.request
+	r.Context, r.Engine, r.Statement, r.Settings, r.Database = s.Borrower.Context(), s.snapshot.Engine, statement, s.Settings, database
+	return s.snapshot.Plans.Plan(r)
+}
+
+// run executes a plan in s.call, and ends its reply.
+func (s *Session) run(p *plan.Plan, more bool) error {
+	s.reply.hasRows, s.reply.rows = false, 0
+	err := s.permit(p)
+	if err == nil && p.Control != nil {
+		err = s.control(p.Control)
+	} else if err == nil {
+		err = s.execute(p)
+	}
+	quits := errors.Is(err, errQuit)
+	if err != nil && !quits {
+		return err
+	}
+	s.succeeded(p)
+	ok := &s.call.OK
+	if ok.Status = s.status(); more {
+		ok.Status |= mysql.SERVER_MORE_RESULTS_EXISTS
+	}
+	if s.reply.hasRows {
+		s.reply.broken = s.reply.WriteEndOfRows(ok.Status, ok.Warnings)
+	} else {
+		s.reply.broken = s.reply.WriteOK(ok)
+	}
+	if s.reply.broken != nil {
+		return s.reply.broken
+	}
+	return err
+}
+
+func (s *Session) execute(p *plan.Plan) error {
+	if p.Defines {
+		return s.define(p)
+	}
+	if s.Tx == nil && p.UsesTables && (!s.Autocommit || s.next != plan.Characteristics{}) {
+		s.begin(plan.Characteristics{}, false)
+	}
+	err := p.Root.Run(&s.call, &s.reply)
+	if err != nil && s.Tx != nil {
+		if err = s.Tx.Failed(err); s.Tx.Ended() {
+			s.Tx, s.explicit = nil, false
+		}
+	}
+	if s.Tx != nil && s.Autocommit && !s.explicit { // it was there only for SET TRANSACTION
+		if err == nil {
+			err = s.commit()
+		}
+		s.rollback()
+	}
+	if s.call.Assigned != nil && (err == nil || p.UsesTables) {
+		return errors.Join(err, s.adopt(p))
+	}
+	return err
+}
+
+// define runs DDL, which commits the open transaction first.
+func (s *Session) define(p *plan.Plan) error {
+	if err := s.commit(); err != nil {
+		return err
+	}
+	defer func() {
+		for _, schema := range p.Schemas {
+			schema.Changed()
+		}
+	}()
+	return p.Root.Run(&s.call, &s.reply)
+}

@@ -1,0 +1,227 @@
+package session
+
+import (
+	"errors"
+	"net"
+	"runtime/debug"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/conf"
+	"myhub/internal/backend"
+	"myhub/internal/exec"
+	"myhub/internal/plan"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+)
+
+// A Login is what the handshake settled.
+type Login struct {
+	Account      *conf.User
+	ConnectionID uint32
+	Host         string
+	Database     string
+	Capabilities uint32
+	Collation    uint16
+}
+
+// A Session is one client. Apart from activity and its Borrower, it belongs to one goroutine.
+type Session struct {
+	exec.Session
+	hub      *Hub
+	snapshot *Snapshot
+	account  *conf.User
+	login    Login
+	activity activity
+
+	reply           reply
+	multiStatements bool
+	// next is what SET TRANSACTION left for the next transaction.
+	next     plan.Characteristics
+	explicit bool // the transaction began with BEGIN
+	warnings []wire.Warning
+	prepared preparedStatements
+
+	// Reused for each statement.
+	call      exec.Call
+	request   plan.Request
+	statement sqltext.Statement
+}
+
+// errQuit ends a session without complaint.
+var errQuit = errors.New("quit")
+
+// Open admits a client that has proved who it is. Call Serve or Close on the result.
+func (h *Hub) Open(login Login) (*Session, error) {
+	s := &Session{hub: h, snapshot: h.Snapshot(), account: login.Account, login: login}
+	s.Session = exec.Session{
+		Borrower: backend.NewBorrower(), Counts: backend.ChangedRows, Autocommit: true,
+		ConnectionID: login.ConnectionID, User: login.Account.Name, Host: login.Host, Admin: login.Account.Admin,
+	}
+	if login.Capabilities&mysql.CLIENT_FOUND_ROWS != 0 {
+		s.Counts = backend.FoundRows
+	}
+	s.call.Session, s.request.Admit = &s.Session, s.admit
+	s.multiStatements = login.Capabilities&mysql.CLIENT_MULTI_STATEMENTS != 0
+	s.activity.waitTimeout.Store(int64(defaultWaitTimeout))
+	s.activity.writeTimeout.Store(int64(defaultWriteTimeout))
+	if login.Database != "" {
+		if err := s.use(login.Database); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.add(s); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Serve runs the client's commands until it leaves, and closes the session.
+func (s *Session) Serve(socket net.Conn) {
+	conn := wire.NewConn(socket)
+	s.reply.Replier = wire.Replier{Conn: conn, DeprecateEOF: s.login.Capabilities&mysql.CLIENT_DEPRECATE_EOF != 0}
+	s.reply.session = s
+	s.activity.conn.Store(conn)
+	defer func() {
+		if cause := recover(); cause != nil { // one client's trouble must not end the others
+			s.hub.Log.Error("a session failed", "connection", s.ConnectionID, "cause", cause, "stack", string(debug.Stack()))
+			for _, held := range s.Borrower.Held() {
+				held.Close()
+			}
+		}
+		s.Close()
+		_ = conn.Close()
+	}()
+	for s.serveCommand() == nil && (!s.hub.draining.Load() || s.activity.inTransaction.Load()) {
+	}
+}
+
+// Close rolls back whatever is open.
+func (s *Session) Close() {
+	defer s.hub.remove(s)
+	defer s.Borrower.ReturnAll()
+	s.rollback()
+}
+
+func (s *Session) serveCommand() error {
+	conn := s.reply.Conn
+	conn.MaxPacket = s.snapshot.Config.MaxStatementBytes
+	packet, err := conn.Read()
+	if errors.Is(err, wire.ErrTooLarge) {
+		_ = s.reply.WriteError(wire.Errorf(mysql.ER_NET_PACKET_TOO_LARGE, "Got a packet bigger than 'max_allowed_packet' bytes; the hub's limit is maxStatementSize"))
+		_ = conn.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	s.activity.commands.Add(1)
+	s.snapshot = s.hub.Snapshot()
+	s.Borrower.Resume()
+	if err = s.command(packet); err != nil && !errors.Is(err, errQuit) && s.reply.broken == nil {
+		err = s.reply.WriteError(wire.AsError(err))
+	}
+	s.call.End()
+	if open := s.Tx != nil && (s.explicit || s.Tx.Started()); open != s.activity.inTransaction.Load() {
+		s.activity.inTransaction.Store(open)
+	}
+	flushed := conn.Flush()
+	conn.Trim()
+	s.activity.commands.Add(1)
+	if err != nil {
+		return err
+	}
+	return flushed
+}
+
+// command writes the reply to a command that succeeds, and otherwise returns the error.
+func (s *Session) command(packet []byte) error {
+	if len(packet) == 0 {
+		return wire.ErrMalformed
+	}
+	body := packet[1:]
+	switch packet[0] {
+	case mysql.COM_QUERY:
+		return s.query(body)
+	case mysql.COM_STMT_EXECUTE:
+		return s.executePrepared(body)
+	case mysql.COM_STMT_PREPARE:
+		return s.prepare(body)
+	case mysql.COM_STMT_SEND_LONG_DATA:
+		s.prepared.addLongData(body, s.snapshot.Config.MaxStatementBytes)
+		return nil
+	case mysql.COM_STMT_CLOSE:
+		s.prepared.close(body)
+		return nil
+	case mysql.COM_STMT_RESET:
+		return s.acknowledge(s.prepared.reset(body))
+	case mysql.COM_INIT_DB:
+		return s.acknowledge(s.use(string(body)))
+	case mysql.COM_PING:
+		return s.acknowledge(nil)
+	case mysql.COM_RESET_CONNECTION:
+		s.reset()
+		return s.acknowledge(nil)
+	case mysql.COM_SET_OPTION:
+		s.multiStatements = len(body) > 0 && body[0] == mysql.MYSQL_OPTION_MULTI_STATEMENTS_ON
+		return s.reply.WriteEndOfRows(s.status(), 0)
+	case mysql.COM_QUIT:
+		return errQuit
+	}
+	return wire.Errorf(mysql.ER_UNKNOWN_COM_ERROR, "Unknown command")
+}
+
+func (s *Session) acknowledge(err error) error {
+	if err != nil {
+		return err
+	}
+	return s.reply.WriteOK(&wire.OK{Status: s.status()})
+}
+
+// reset makes the session as it was at login, apart from its database.
+func (s *Session) reset() {
+	s.rollback()
+	s.Settings, s.Autocommit, s.next, s.warnings, s.prepared = nil, true, plan.Characteristics{}, nil, preparedStatements{lastID: s.prepared.lastID}
+	s.LastInsertID, s.FoundRows, s.RowCount, s.WarningCount, s.ErrorCount = 0, 0, 0, 0, 0
+}
+
+func (s *Session) status() (status uint16) {
+	if s.Autocommit {
+		status |= mysql.SERVER_STATUS_AUTOCOMMIT
+	}
+	if s.Tx != nil && (s.explicit || s.Tx.Started()) {
+		if status |= mysql.SERVER_STATUS_IN_TRANS; s.Tx.Options().ReadOnly {
+			status |= statusReadOnly
+		}
+	}
+	if s.Dialect.Mode.Has(sqltext.NoBackslashEscapes) {
+		status |= mysql.SERVER_STATUS_NO_BACKSLASH_ESCAPED
+	}
+	return status
+}
+
+const statusReadOnly = 0x2000
+
+// A reply is the sink for a statement's rows.
+type reply struct {
+	wire.Replier
+	session *Session
+	hasRows bool
+	rows    uint64
+	// broken is the error with which the client was lost.
+	broken error
+}
+
+func (r *reply) Columns(columns []wire.Column) error {
+	r.hasRows = true
+	r.broken = r.WriteColumns(columns, r.session.status())
+	return r.broken
+}
+
+func (r *reply) Row(row []byte) error {
+	r.rows++
+	if err := r.Write(row); err != nil {
+		r.broken = err
+		return err
+	}
+	return nil
+}
