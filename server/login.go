@@ -6,7 +6,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/netip"
-	"slices"
+	"reflect"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -21,7 +21,7 @@ import (
 const loginTimeout = 10 * time.Second
 
 // A login is one handshake, which the library conducts. It is also the connection that the library
-// is given, because only by listening can it learn the salt and the client's choice of method.
+// is given, because only by listening can it learn the client's choice of method.
 type login struct {
 	*net.TCPConn
 	protocol.EmptyHandler
@@ -30,7 +30,7 @@ type login struct {
 	offered  uint32
 	address  netip.Addr
 
-	salt, heard []byte
+	heard []byte
 	// account stays nil for a user that is unknown, or not allowed from this address.
 	account  *conf.User
 	database string
@@ -62,14 +62,6 @@ func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.C
 		return l.session, secure
 	}
 	return l.session, conn
-}
-
-func (l *login) Write(p []byte) (int, error) {
-	if l.salt == nil { // the greeting: header, protocol, version, id, 8 bytes, 19 of flags, 12 bytes
-		first := 5 + bytes.IndexByte(p[5:], 0) + 5
-		l.salt = slices.Concat(p[first:first+8], p[first+27:first+39])
-	}
-	return l.TCPConn.Write(p)
 }
 
 func (l *login) Read(p []byte) (int, error) {
@@ -132,10 +124,11 @@ func (scrambleCheck) Authenticate(c *protocol.Conn, method string, scramble []by
 		conn = secure.NetConn()
 	}
 	l := conn.(*login)
+	salt := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes() // the library has no other way to give it
 	if len(scramble) == 1 && scramble[0] == 0 { // how some clients send no password
 		scramble = nil
 	}
-	if l.account == nil || subtle.ConstantTimeCompare(scramble, scrambleOf(l.account.Password, method, l.salt)) == 0 {
+	if l.account == nil || subtle.ConstantTimeCompare(scramble, scrambleOf(l.account.Password, method, salt)) == 0 {
 		using := map[bool]string{true: "YES", false: "NO"}[len(scramble) > 0]
 		return wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s' (using password: %s)", c.GetUser(), l.address, using)
 	}

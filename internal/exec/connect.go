@@ -24,7 +24,7 @@ func (c *Call) connect(nodes []*backend.Node, access xa.Access, conns []*backend
 		return c.join(nodes, access, conns)
 	}
 	for _, node := range nodes {
-		need := backend.Need{Settings: c.settings, Database: c.defaultDatabase(node.Server)}
+		need := backend.Need{Settings: c.settings, Database: c.defaultDatabase(node)}
 		if access == xa.Write {
 			need.Counts = c.Counts
 		}
@@ -49,7 +49,7 @@ func (c *Call) join(nodes []*backend.Node, access xa.Access, conns []*backend.Co
 	}
 	conns, err := c.Tx.Join(nodes, c.scope.Nodes, need, nil, access, conns)
 	for i := 0; err == nil && c.scope.NeedsDatabase && i < len(conns); i++ {
-		err = conns[i].Meet(backend.Need{Settings: c.settings, Database: c.defaultDatabase(conns[i].Server), Manual: true})
+		err = conns[i].Meet(backend.Need{Settings: c.settings, Database: c.defaultDatabase(nodes[i]), Manual: true})
 	}
 	return conns, err
 }
@@ -83,12 +83,14 @@ func (c *Call) releaseOne(conn *backend.Conn) {
 	}
 }
 
-func (c *Call) defaultDatabase(server *backend.Server) string {
+func (c *Call) defaultDatabase(node *backend.Node) string {
 	switch home := c.scope.Home; {
 	case !c.scope.NeedsDatabase:
 		return ""
-	case home != nil && home.Server == server:
+	case home != nil && home.Server == node.Server:
 		return home.Database
+	case c.scope.DeletesByAlias: // MariaDB looks the alias up there, and refuses the neutral one
+		return node.Database
 	}
 	return neutralDatabase
 }

@@ -18,8 +18,9 @@ type Scope struct {
 
 	// NeedsDatabase is true if the server has to resolve a name by the default database, which is
 	// Home where that lies on the server, and otherwise one without any tenant's tables.
-	NeedsDatabase bool
-	Home          *backend.Node
+	NeedsDatabase  bool
+	Home           *backend.Node
+	DeletesByAlias bool
 
 	// UsesClock is true if all parts of the statement must agree on the time.
 	UsesClock bool

@@ -285,7 +285,8 @@ func (c *collector) checkClaims() error {
 	})
 	scope := c.newScope(c.scope.Tables)
 	scope.Access, scope.UsesClock, scope.Assigns = access, c.scope.UsesClock, c.scope.Assigns
-	scope.NeedsDatabase = scope.NeedsDatabase || len(c.ctes) > 0 ||
+	scope.DeletesByAlias = c.targets != nil
+	scope.NeedsDatabase = scope.NeedsDatabase || scope.DeletesByAlias || len(c.ctes) > 0 ||
 		!c.spread && slices.ContainsFunc(c.sources, func(s *source) bool { return s.table >= 0 && s.name.database < 0 })
 	c.plan.UsesTables = !scope.Tableless
 	if c.scope = scope; scope.Nodes[0] == nil {
