@@ -42,7 +42,7 @@ func (c *Call) join(nodes []*backend.Node, access xa.Access, conns []*backend.Co
 	need := backend.Need{Settings: c.settings}
 	if c.scope.Tableless {
 		access = xa.Lock // it must not fix the transaction's snapshot
-	} else if access == xa.Lock && len(c.scope.Tables) > 1 { // its subqueries may be plain reads
+	} else if c.scope.Access == xa.Lock && len(c.scope.Tables) > 1 { // its subqueries may be plain reads
 		if _, err := c.Tx.Join(nodes, c.scope.Nodes, need, nil, xa.Read, nil); err != nil {
 			return nil, err
 		}

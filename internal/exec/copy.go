@@ -38,6 +38,8 @@ type CopyColumn struct {
 	SQL  sqltext.Template
 	// Definition is nil for a partial aggregate, whose type a server is asked for.
 	Definition *schema.Column
+	// Attributes end its definition, in a copy that is written to.
+	Attributes string
 	// Table and TableAlias say whose column it is.
 	Table      int
 	TableAlias string
@@ -88,7 +90,7 @@ func (cp *Copy) access() xa.Access {
 func (cp *Copy) fragment(types []*schema.Column, also sqltext.Template, rows window) sqltext.Template {
 	fields := make([]sqltext.Template, len(cp.Columns))
 	for i, column := range cp.Columns {
-		fields[i] = sqltext.Join(wrap(transferOf(types[i]).read, column.SQL), sqltext.Text(fmt.Sprint(" AS _myhub_", i)))
+		fields[i] = sqltext.Join(wrap(types[i].Transfer().Read, column.SQL), sqltext.Text(fmt.Sprint(" AS _myhub_", i)))
 	}
 	return sqltext.Format("SELECT %s %s%s%s%s", sqltext.List(", ", fields), cp.source(also), cp.Tail, rows.clause(), cp.Lock)
 }
@@ -123,7 +125,7 @@ func (cp *Copy) columnTypes(c *Call) ([]*schema.Column, error) {
 func (cp *Copy) definition(types []*schema.Column, keepUnique bool) string {
 	var lines []string
 	for i, column := range cp.Columns {
-		lines = append(lines, columnDefinition(column.Name, types[i]))
+		lines = append(lines, columnDefinition(column.Name, types[i], column.Attributes))
 	}
 	for _, key := range cp.Keys {
 		var names []string
@@ -142,11 +144,8 @@ func (cp *Copy) definition(types []*schema.Column, keepUnique bool) string {
 	return "(" + strings.Join(lines, ", ") + ")"
 }
 
-func columnDefinition(name string, column *schema.Column) string {
-	definition := sqltext.QuoteName(name) + " " + column.Type
-	if column.Collation != "" {
-		definition += " COLLATE " + sqltext.QuoteName(column.Collation)
-	}
+func columnDefinition(name string, column *schema.Column, attributes string) string {
+	definition := sqltext.QuoteName(name) + " " + column.TypeSQL()
 	if column.Nullable || column.Invisible {
 		definition += " NULL"
 	} else {
@@ -155,7 +154,7 @@ func columnDefinition(name string, column *schema.Column) string {
 	if column.Invisible {
 		definition += " INVISIBLE"
 	}
-	if column.HoldsJSON {
+	if definition += attributes; column.HoldsJSON {
 		definition += " CHECK (json_valid(" + sqltext.QuoteName(name) + "))"
 	}
 	return definition
@@ -167,8 +166,7 @@ func keyPrefix(column *schema.Column, unique bool) string {
 	var length int
 	switch column.Class() {
 	case schema.Text, schema.Bytes:
-		_, size, _ := strings.Cut(column.Type, "(")
-		_, _ = fmt.Sscanf(size, "%d", &length) // without one it is 1
+		length = column.Length()
 	case schema.LongText, schema.LongBytes:
 		length = most + 1
 	}

@@ -38,7 +38,8 @@ type matchList struct {
 	byPart map[int][]byte
 }
 
-func copyTable(index int) string { return "_myhub_copy" + strconv.Itoa(index) }
+// CopyTable names the temporary table of a copy.
+func CopyTable(index int) string { return "_myhub_copy" + strconv.Itoa(index) }
 
 func (f *filling) run() error {
 	f.done, f.values = make([]bool, len(f.copies)), map[linkSource]map[string]bool{}
@@ -117,7 +118,7 @@ func (f *filling) hasAtMost(index int, most uint64) (bool, error) {
 	defer func() { f.Warnings, f.OK.Warnings = warnings, count }()
 	g := gather{
 		unit: cp.Unit, targets: targets, access: cp.access(),
-		sql: sqltext.Format("SELECT COUNT(*) FROM (SELECT 1 %s%s) AS few", cp.source(also), window{take: most + 1}.clause()),
+		sql: sqltext.Format("SELECT COUNT(*) FROM (SELECT 1 %s%s%s) AS few", cp.source(also), window{take: most + 1}.clause(), cp.Lock),
 		columns: func(columns []wire.Column) error {
 			reader.columns = wire.CloneColumns(columns)
 			return nil
@@ -141,7 +142,7 @@ func (f *filling) fetch(index int) error {
 	if err != nil {
 		return err
 	}
-	loader := newLoader(f.Call, f.workspace, copyTable(index), cp, f.types[index])
+	loader := newLoader(f.Call, f.workspace, CopyTable(index), cp, f.types[index])
 	wanted := f.wantedColumns(index)
 	for _, column := range wanted {
 		f.values[linkSource{index, column}] = map[string]bool{}
@@ -201,12 +202,13 @@ func (f *filling) narrowed(cp *Copy) (also sqltext.Template, targets []target) {
 func (f *filling) listMatches(values map[string]bool, column *schema.Column, ruleKey bool, anchor int) (list matchList) {
 	table := &f.scope.Tables[anchor]
 	var one, all rules.Set
+	transfer := column.Transfer()
 	if ruleKey = ruleKey && column.Class() == schema.Integer; ruleKey {
 		list.byPart = map[int][]byte{}
 		all.Reset(len(table.Parts))
 	}
 	for _, value := range slices.Sorted(maps.Keys(values)) {
-		literal := "," + matchLiteral(column, value)
+		literal := "," + transfer.Literal([]byte(value))
 		if !ruleKey {
 			list.all = append(list.all, literal...)
 			continue
@@ -234,18 +236,6 @@ func Linkable(a, b *schema.Column) bool {
 		return a.Class() == b.Class() && a.Collation == b.Collation
 	}
 	return false
-}
-
-func matchLiteral(column *schema.Column, value string) string {
-	switch column.Class() {
-	case schema.Text:
-		return "_" + charsetOf(column.Collation) + " " + sqltext.QuoteBytes([]byte(value))
-	case schema.Bytes:
-		return sqltext.QuoteBytes([]byte(value))
-	case schema.Date, schema.DateTime:
-		return "'" + value + "'"
-	}
-	return value
 }
 
 // Fill implements sqltext.Filler.

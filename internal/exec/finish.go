@@ -13,6 +13,9 @@ import (
 	"myhub/xa"
 )
 
+// StagingTable names Finish.Staging.
+const StagingTable = "_myhub_staging"
+
 // Finish copies the rows that a statement needs into temporary tables on one server, which then
 // runs the statement over them.
 type Finish struct {
@@ -22,6 +25,8 @@ type Finish struct {
 	// temporary table once in a statement, so any use after a copy's first gets a clone.
 	SQL  sqltext.Template
 	Uses []int
+	// Staging, if any, is a table that starts empty, for SQL to insert into.
+	Staging *Copy
 	// CallsStored is true if SQL calls a stored function.
 	CallsStored bool
 	// Fallback, if any, copies rows where this copies partial aggregates. It takes over if the server
@@ -88,7 +93,7 @@ func (f *Finish) stage(c *Call, withRows, keepUnique bool) (*workspace, error) {
 			return nil, f.unlessFallback(err)
 		}
 	}
-	w, err := c.openWorkspace(f.Node, loadSettings)
+	w, err := c.openWorkspace(f.Node, schema.LoadSettings)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +126,11 @@ func (f *Finish) create(c *Call, w *workspace, types [][]*schema.Column, keepUni
 		c.copies = append(c.copies, copyName{f.table(use), f.Copies[index]})
 		statements[use] = w.create(f.table(use)) + f.Copies[index].definition(types[index], keepUnique)
 	}
+	if f.Staging != nil {
+		types, _ := f.Staging.columnTypes(c) // all are known
+		c.copies = append(c.copies, copyName{StagingTable, f.Staging})
+		statements = append(statements, w.create(StagingTable)+f.Staging.definition(types, true))
+	}
 	return w.Exec(statements...)
 }
 
@@ -136,7 +146,7 @@ func (f *Finish) check(c *Call, w *workspace) error {
 	if _, err := c.describeOn(w.Conn, f.SQL); err != nil {
 		return err
 	}
-	return w.use(loadSettings)
+	return w.use(schema.LoadSettings)
 }
 
 func (f *Finish) fill(c *Call, w *workspace, types [][]*schema.Column) error {
@@ -148,9 +158,9 @@ func (f *Finish) fill(c *Call, w *workspace, types [][]*schema.Column) error {
 		err = c.consistently(min(c.scope.Access, xa.Lock), rows.run)
 	}
 	for use, index := range f.Uses {
-		if name := f.table(use); err == nil && name != copyTable(index) {
+		if name := f.table(use); err == nil && name != CopyTable(index) {
 			columns := f.Copies[index].columnList()
-			clone := "INSERT INTO " + w.node.Table(name) + " (" + columns + ") SELECT " + columns + " FROM " + w.node.Table(copyTable(index))
+			clone := "INSERT INTO " + w.node.Table(name) + " (" + columns + ") SELECT " + columns + " FROM " + w.node.Table(CopyTable(index))
 			err = w.run(backend.Request{SQL: []byte(clone)})
 		}
 	}
@@ -159,7 +169,7 @@ func (f *Finish) fill(c *Call, w *workspace, types [][]*schema.Column) error {
 
 // table names the temporary table of one use.
 func (f *Finish) table(use int) string {
-	name := copyTable(f.Uses[use])
+	name := CopyTable(f.Uses[use])
 	if slices.Index(f.Uses, f.Uses[use]) != use {
 		name += "_" + strconv.Itoa(use)
 	}

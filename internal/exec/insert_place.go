@@ -74,7 +74,7 @@ func (run *insertion) idValues() ([]sqltext.Value, error) {
 	}
 	column := run.plan.Definition.Columns[run.plan.Definition.AutoIncrement]
 	column.Nullable, column.Invisible = true, false
-	stored, err := run.store(&column, ", "+columnDefinition(column.Name, &column)+")", "0", func(row int) sqltext.Template { return run.plan.Rows[row].ID.SQL })
+	stored, err := run.store(&column, ", "+columnDefinition(column.Name, &column, "")+")", "0", func(row int) sqltext.Template { return run.plan.Rows[row].ID.SQL })
 	for i, cells := range stored {
 		if values[i] = (sqltext.Value{Kind: sqltext.Null}); cells[0] != nil {
 			values[i], run.rows[i].id = sqltext.Value{Kind: sqltext.Integer, Text: cells[0]}, string(cells[0])
@@ -185,7 +185,7 @@ func (run *insertion) store(column *schema.Column, rest, derived string, value f
 		node = run.scope.Tables[0].Parts[0].Node
 		run.bindUnit(run.unit(), node.Server, 0)
 	}
-	w, err := run.openWorkspace(node, loadSettings)
+	w, err := run.openWorkspace(node, schema.LoadSettings)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ type loader struct {
 	rowReader
 	call      *Call
 	workspace *workspace
-	transfers []transfer
+	transfers []schema.Transfer
 	prefix    string
 	// seen is told the cells of each row, and may be nil.
 	seen func(cells []wire.Cell)
@@ -25,7 +25,7 @@ type loader struct {
 func newLoader(c *Call, w *workspace, table string, cp *Copy, types []*schema.Column) *loader {
 	l := &loader{call: c, workspace: w, rowReader: rowReader{format: c.Format}}
 	for _, column := range types {
-		l.transfers = append(l.transfers, transferOf(column))
+		l.transfers = append(l.transfers, column.Transfer())
 	}
 	l.prefix = "INSERT INTO " + w.node.Table(table) + " (" + cp.columnList() + ") VALUES "
 	return l
@@ -51,7 +51,7 @@ func (l *loader) add(row []byte) error {
 	}
 	separator := byte('(')
 	for i, cell := range cells {
-		l.chunk, separator = l.transfers[i].appendLiteral(append(l.chunk, separator), cell), ','
+		l.chunk, separator = l.transfers[i].AppendValue(append(l.chunk, separator), cell), ','
 	}
 	if l.chunk = append(l.chunk, ')'); len(l.chunk) < loadChunk {
 		return nil

@@ -70,7 +70,7 @@ func (c *Call) probeTypes(unit Unit, from sqltext.Template, expressions []sqltex
 	if err := w.run(c.request(create)); err != nil {
 		return nil, err
 	}
-	if err := w.use(loadSettings); err != nil {
+	if err := w.use(schema.LoadSettings); err != nil {
 		return nil, err
 	}
 	return schema.ReadColumns(w.Conn, node.Table(name))

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"strconv"
 
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
@@ -17,6 +18,8 @@ const (
 	// FactSlot is a Fact of the session.
 	FactSlot
 	KeyListSlot
+	// PartSlot is the number of the part that is being read.
+	PartSlot
 	// The rest are filled by the operator that owns the template.
 	CopySlot
 	IDSlot
@@ -47,6 +50,8 @@ func (c *Call) Fill(out *sqltext.Output, slot sqltext.Slot) {
 		out.SQL = append(out.SQL, c.physicalName(slot)...)
 	case FactSlot:
 		out.SQL = c.appendFact(out.SQL, Fact(slot.Index))
+	case PartSlot:
+		out.SQL = strconv.AppendInt(out.SQL, int64(c.part), 10)
 	case KeyListSlot:
 		c.fillKeyList(out, int(slot.Index))
 	default:

@@ -41,9 +41,9 @@ type padding struct {
 func (c *Call) orderingOf(column *schema.Column, server *backend.Server) (o ordering, ok bool, err error) {
 	switch column.Class() {
 	case schema.Integer, schema.Decimal, schema.Bit, schema.Year, schema.Enum, schema.Set, schema.Timestamp:
-		return ordering{read: transferOf(column).read}, true, nil
+		return ordering{read: column.Transfer().Read}, true, nil
 	case schema.Float, schema.Double:
-		return ordering{read: transferOf(column).read, kind: doubleKey}, true, nil
+		return ordering{read: column.Transfer().Read, kind: doubleKey}, true, nil
 	case schema.Time:
 		return ordering{read: "(%s)+0"}, true, nil
 	case schema.Date, schema.DateTime, schema.Bytes:

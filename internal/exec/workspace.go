@@ -7,9 +7,6 @@ import (
 	"myhub/internal/sqltext"
 )
 
-// loadSettings store any value that a table can already hold, unchanged.
-var loadSettings = backend.OwnSettings.With("sql_mode", "'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'").With("lock_wait_timeout", "10")
-
 // A workspace is a spare connection and the temporary tables on it. It is outside the client's
 // transaction, where MySQL allows no temporary tables.
 type workspace struct {
@@ -23,7 +20,7 @@ func (c *Call) openWorkspace(node *backend.Node, settings *backend.Settings) (*w
 	if err := c.Catalog.Ready(c.Borrower.Context(), node); err != nil {
 		return nil, err
 	}
-	conn, err := c.Borrower.BorrowSpare(node.Server, backend.Need{Settings: settings, Database: neutralDatabase})
+	conn, err := c.Borrower.BorrowSpare(node.Server, backend.Need{Settings: settings, Database: neutralDatabase, Counts: c.Counts})
 	if err != nil {
 		return nil, err
 	}

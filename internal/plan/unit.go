@@ -89,7 +89,9 @@ func (q *query) keyLists() (edits []sqltext.Edit) {
 // lock is a block's locking clause without the tables of OF, after a space, or nil.
 func (q *query) lock(b *block) sqltext.Template {
 	span := b.Body[syntax.Lock]
-	if span.Empty() {
+	if span.Empty() && q.plan.Writes { // what a write reads must be current, and stay so
+		return sqltext.Text(" LOCK IN SHARE MODE")
+	} else if span.Empty() {
 		return nil
 	}
 	var edits []sqltext.Edit
