@@ -18,7 +18,10 @@ var shared struct {
 // Main runs a package's tests, removes the servers they shared, and exits:
 //
 //	func TestMain(m *testing.M) { sandboxtest.Main(m) }
-func Main(m *testing.M) {
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run is Main for a caller that has more to clean up. It returns the exit status.
+func Run(m *testing.M) int {
 	shared.servers = map[sandbox.Flavor][]*sandbox.Server{}
 	status := m.Run()
 	for _, servers := range shared.servers {
@@ -27,7 +30,7 @@ func Main(m *testing.M) {
 			status = 1
 		}
 	}
-	os.Exit(status)
+	return status
 }
 
 // Shared returns the server that all tests of the package share, started on first use. Each test
