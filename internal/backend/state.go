@@ -58,7 +58,7 @@ func (c *Conn) Meet(need Need) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := c.Exec("SET SESSION " + strings.Join(changes, ",")); err != nil {
+	if err := c.Exec("SET " + strings.Join(changes, ",")); err != nil {
 		c.Close() // some of them may have been set
 		return err
 	}
