@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"myhub/blacklist"
 	"myhub/conf"
 	"myhub/internal/sqltext"
 	"myhub/rules"
@@ -24,7 +25,8 @@ func Load(path string, now time.Time) (*conf.Config, map[string]*rules.Rule, err
 		return nil, nil, loadErr
 	}
 	compiled, compileErr := rules.Compile(cfg.Rules, now)
-	faults := []error{loadErr, compileErr, rules.CheckTables(cfg.Schemas, compiled)}
+	_, blacklistErr := blacklist.Compile(cfg)
+	faults := []error{loadErr, compileErr, blacklistErr, rules.CheckTables(cfg.Schemas, compiled)}
 	for _, schema := range cfg.Schemas {
 		for _, table := range schema.Tables {
 			faults = append(faults, checkCreateSQL(schema, table))

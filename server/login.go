@@ -39,7 +39,7 @@ type login struct {
 
 // logIn returns the client's session and the connection to go on with, or nil.
 func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.Conn) {
-	l := &login{TCPConn: conn, server: s, snapshot: s.hub.Snapshot(), address: conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()}
+	l := &login{TCPConn: conn, server: s, snapshot: s.hub.Snapshot()}
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.log.Warn("a handshake failed", "address", l.address, "cause", cause)
@@ -50,6 +50,10 @@ func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.C
 	}()
 	handshake, err := s.greeter.like(l.snapshot.Engine.Cluster.Info())
 	if err != nil || conn.SetDeadline(time.Now().Add(loginTimeout)) != nil {
+		return nil, nil
+	}
+	if l.address, err = clientAddress(conn, l.snapshot.Config.TrustedProxies); err != nil {
+		s.log.Warn("a trusted proxy sent no valid header", "address", l.address, "cause", err)
 		return nil, nil
 	}
 	l.offered = handshake.Capability()
@@ -125,7 +129,7 @@ func (scrambleCheck) Authenticate(c *protocol.Conn, method string, scramble []by
 	}
 	l := conn.(*login)
 	salt := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes() // the library has no other way to give it
-	if len(scramble) == 1 && scramble[0] == 0 { // how some clients send no password
+	if len(scramble) == 1 && scramble[0] == 0 {                   // how some clients send no password
 		scramble = nil
 	}
 	if l.account == nil || subtle.ConstantTimeCompare(scramble, scrambleOf(l.account.Password, method, salt)) == 0 {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/blacklist"
 	"myhub/idgen"
 	"myhub/internal/backend"
 	"myhub/internal/exec"
@@ -46,6 +47,10 @@ func Start(path string) (_ *Server, err error) {
 	if cfg.Workers > 0 {
 		runtime.GOMAXPROCS(cfg.Workers)
 	}
+	lists, err := blacklist.Compile(cfg)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{}
 	if s.greeter, err = newGreeter(cfg); err != nil {
 		return nil, err
@@ -58,7 +63,7 @@ func Start(path string) (_ *Server, err error) {
 		Catalog: schema.NewCatalog(cfg, compiled, cluster, s.log), Cluster: cluster, MaxMoveBytes: cfg.MaxMoveBytes,
 		Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log),
 	}
-	s.hub = session.NewHub(&session.Snapshot{Config: cfg, Engine: engine, Plans: plan.NewCache(engine.Catalog)}, s.log)
+	s.hub = session.NewHub(&session.Snapshot{Config: cfg, Blacklist: lists, Engine: engine, Plans: plan.NewCache(engine.Catalog)}, s.log)
 
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())

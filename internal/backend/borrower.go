@@ -12,6 +12,9 @@ import (
 // A Borrower holds the connections of one session, so that its work can be stopped on every
 // server at once. Interrupt and Held may be called from any goroutine.
 type Borrower struct {
+	// User is whose share of each pool it draws on. It is empty for the hub's own work.
+	User string
+
 	interrupted atomic.Bool
 
 	mu     sync.Mutex // held for as long as kills are under way
@@ -51,6 +54,7 @@ func (b *Borrower) BorrowSpare(server *Server, need Need) (*Conn, error) {
 }
 
 func (b *Borrower) take(p *pool, need Need) (*Conn, error) {
+	need.user = b.User
 	c, err := p.take(b.ctx, need)
 	if err != nil {
 		return nil, err

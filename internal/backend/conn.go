@@ -30,6 +30,7 @@ type Conn struct {
 
 	wire      *wire.Conn
 	pool      *pool
+	share     *share // of its borrower's user
 	borrower  *Borrower
 	settings  *Settings
 	database  string

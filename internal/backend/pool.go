@@ -16,14 +16,16 @@ type limits struct {
 	idleTime, wait time.Duration
 }
 
-// A pool lends connections to one server. Waiters are served in order.
+// A pool lends connections to one server. See nextWaiter for the order in which it serves.
 type pool struct {
 	server   *Server
 	database string
 	limits   limits
 
 	mu     sync.Mutex
-	open   int     // connections, and places held for those being opened
+	open   int // connections, and places held for those being opened
+	lent   int // those of them that are not idle
+	shares map[string]*share
 	idle   []*Conn // most recently used last
 	queue  []waiter
 	closed bool
@@ -32,16 +34,17 @@ type pool struct {
 type waiter struct {
 	turn  chan *Conn
 	holds holding
+	share *share
 }
 
 func newPool(server *Server, database string, limits limits) *pool {
-	return &pool{server: server, database: database, limits: limits}
+	return &pool{server: server, database: database, limits: limits, shares: map[string]*share{}}
 }
 
 // take returns a connection that meets the need.
 func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 	for {
-		c, err := p.claim(ctx, need)
+		c, share, err := p.claim(ctx, need)
 		if err != nil {
 			return nil, err
 		}
@@ -53,47 +56,51 @@ func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 		reused := c != nil
 		if !reused {
 			if c, err = p.server.dial(ctx, p, need.Counts == FoundRows); err != nil {
-				p.pass(nil)
+				p.pass(nil, share)
 				return nil, err
 			}
 		}
+		c.share = share
 		if err = c.Meet(need); err == nil {
 			return c, nil
 		}
-		if p.put(c); !reused || wire.Code(err) != mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE {
+		// What its last user set, such as a tiny time limit, can make a connection fail here.
+		if p.put(c); !reused || !c.Closed() {
 			return nil, err
 		}
 	}
 }
 
 // claim returns an idle connection, or nil and the right to open one.
-func (p *pool) claim(ctx context.Context, need Need) (*Conn, error) {
+func (p *pool) claim(ctx context.Context, need Need) (*Conn, *share, error) {
 	p.mu.Lock()
-	i, usable := p.bestIdle(need)
-	switch full := p.open >= p.limits.open; {
-	case usable || full && i >= 0:
-		c := p.idle[i]
-		p.idle = slices.Delete(p.idle, i, i+1)
-		p.mu.Unlock()
-		return c, nil
-	case !full:
-		p.open++
-		p.mu.Unlock()
-		return nil, nil
-	}
-	w := waiter{make(chan *Conn, 1), need.holds}
-	place := len(p.queue)
-	for w.holds != holdsNothing && place > 0 && p.queue[place-1].holds == holdsNothing {
-		place--
-	}
-	p.queue = slices.Insert(p.queue, place, w)
-	p.mu.Unlock()
-	if w.holds == holdsLater {
-		if c, served := p.waitOrOverdraw(ctx, w); served {
-			return c, nil
+	share := p.shareOf(need.user)
+	if p.lent < p.limits.open || len(p.idle) > 0 && p.deprived(share) {
+		i, usable := p.bestIdle(need)
+		if !usable && p.open < p.limits.open {
+			i = -1
 		}
+		c := p.lend(share, i)
+		p.mu.Unlock()
+		return c, share, nil
 	}
-	return p.wait(ctx, w)
+	w := waiter{make(chan *Conn, 1), need.holds, share}
+	p.queue = append(p.queue, w)
+	p.mu.Unlock()
+	c, err := p.wait(ctx, w)
+	return c, share, err
+}
+
+// lend takes out an idle connection, or with -1 holds a place for a new one.
+func (p *pool) lend(to *share, idle int) *Conn {
+	p.lent++
+	if to.lent++; idle < 0 {
+		p.open++
+		return nil
+	}
+	c := p.idle[idle]
+	p.idle = slices.Delete(p.idle, idle, idle+1)
+	return c
 }
 
 // bestIdle prefers the latest connection that needs no change, then the oldest that can be changed,
@@ -111,17 +118,30 @@ func (p *pool) bestIdle(need Need) (index int, usable bool) {
 }
 
 func (p *pool) wait(ctx context.Context, w waiter) (*Conn, error) {
-	timer := time.NewTimer(p.limits.wait)
+	deadline := time.Now().Add(p.limits.wait)
+	timer := time.NewTimer(min(overdraftAfter, p.limits.wait))
 	defer timer.Stop()
-	err := wire.ErrInterrupted
-	select {
-	case c := <-w.turn:
-		return c, nil
-	case <-ctx.Done():
-	case <-timer.C:
-		err = wire.Errorf(mysql.ER_CON_COUNT_ERROR,
-			"Too many connections: none to server '%s' came free in %v; see maxOpenConns and poolWaitTimeout", p.server.Name, p.limits.wait)
+	for {
+		select {
+		case c := <-w.turn:
+			return c, nil
+		case <-ctx.Done():
+			return p.leave(w, wire.ErrInterrupted)
+		case <-timer.C:
+		}
+		if c, served := p.overdraw(w); served {
+			return c, nil
+		}
+		left := time.Until(deadline)
+		if left <= 0 {
+			return p.leave(w, wire.Errorf(mysql.ER_CON_COUNT_ERROR,
+				"Too many connections: none to server '%s' came free in %v; see maxOpenConns and poolWaitTimeout", p.server.Name, p.limits.wait))
+		}
+		timer.Reset(min(time.Second, left))
 	}
+}
+
+func (p *pool) leave(w waiter, err error) (*Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.Index(p.queue, w)
@@ -134,18 +154,22 @@ func (p *pool) wait(ctx context.Context, w waiter) (*Conn, error) {
 
 // put takes a connection back, and closes it unless it is known to be clean.
 func (p *pool) put(c *Conn) {
-	if c.Closed() || c.Pending() || c.preceding > 0 || c.InTransaction() || c.manual && c.unsure {
+	if !c.clean() {
 		c.Close()
 		c.forgetStatements()
 		p.suspectIdle()
-		p.pass(nil)
+		p.pass(nil, c.share)
 		return
 	}
 	clear(c.requests)
 	c.failures = nil
 	c.wire.Trim()
 	c.idleFor = 0
-	p.pass(c)
+	p.pass(c, c.share)
+}
+
+func (c *Conn) clean() bool {
+	return !c.Closed() && !c.Pending() && c.preceding == 0 && !c.InTransaction() && (!c.manual || !c.unsure)
 }
 
 // suspectIdle has the idle connections checked before use, since what broke one may have broken all.
@@ -157,18 +181,21 @@ func (p *pool) suspectIdle() {
 	}
 }
 
-// pass hands a connection, or with nil its place, to the first waiter.
-func (p *pool) pass(c *Conn) {
+// pass hands a connection, or with nil its place, to the next waiter.
+func (p *pool) pass(c *Conn, from *share) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	overdrawn := p.open > p.limits.open
-	switch {
-	case len(p.queue) > 0 && (!overdrawn || p.queue[0].holds == holdsLater):
-		p.queue[0].turn <- c
-		p.queue = p.queue[1:]
+	p.lent--
+	from.lent--
+	switch i := p.nextWaiter(); {
+	case i >= 0:
+		p.lent++
+		p.queue[i].share.lent++
+		p.queue[i].turn <- c
+		p.queue = slices.Delete(p.queue, i, i+1)
 	case c == nil:
 		p.open--
-	case p.closed || overdrawn:
+	case p.closed || p.open > p.limits.open && !p.deprived(from):
 		p.open--
 		go c.quit()
 	default:
@@ -182,7 +209,8 @@ func (p *pool) age() {
 	expired := 0
 	for i, c := range p.idle {
 		c.idleFor++
-		if i == expired && len(p.idle)-i > p.limits.idle && time.Duration(c.idleFor)*time.Second > p.limits.idleTime {
+		surplus := p.open-expired > p.limits.open && c.idleFor > 1
+		if i == expired && (surplus || len(p.idle)-i > p.limits.idle && time.Duration(c.idleFor)*time.Second > p.limits.idleTime) {
 			expired++
 		}
 	}

@@ -17,6 +17,7 @@ type Need struct {
 	Counts Counts
 
 	holds holding
+	user  string
 }
 
 // Counts is which rows an UPDATE reports. It is fixed when a connection is opened.

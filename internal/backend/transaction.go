@@ -1,9 +1,7 @@
 package backend
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -68,13 +66,6 @@ const (
 	holdsLater
 )
 
-// Borrowers that go against Server.Order can fill two pools and wait for each other. A few of them
-// may exceed the limit, which sets the rest moving.
-const (
-	overdraft      = 4
-	overdraftAfter = 100 * time.Millisecond
-)
-
 // BorrowMore is Borrow for a transaction, which takes its servers in any order. If it holds
 // connections already, it is served before those who hold none.
 func (b *Borrower) BorrowMore(node *Node, need Need) (*Conn, error) {
@@ -86,24 +77,4 @@ func (b *Borrower) BorrowMore(node *Node, need Need) (*Conn, error) {
 	}
 	b.mu.Unlock()
 	return b.take(node.pool, need)
-}
-
-// waitOrOverdraw serves a queued waiter as claim does, or leaves it in the queue.
-func (p *pool) waitOrOverdraw(ctx context.Context, w waiter) (c *Conn, served bool) {
-	select {
-	case c := <-w.turn:
-		return c, true
-	case <-ctx.Done():
-		return nil, false
-	case <-time.After(overdraftAfter):
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i := slices.Index(p.queue, w)
-	if i < 0 || p.open >= p.limits.open+overdraft {
-		return nil, false
-	}
-	p.queue = slices.Delete(p.queue, i, i+1)
-	p.open++
-	return nil, true
 }

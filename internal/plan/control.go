@@ -91,6 +91,9 @@ func (p *planner) control() (Control, error) {
 	if control != nil && c.at != len(p.Tokens) {
 		return nil, syntax.ErrRejected
 	}
+	if p.Is(0, "ADMIN") {
+		return nil, p.forAdmins("admin statements")
+	}
 	if p.Is(0, "XA") {
 		return nil, wire.Unsupported("XA statements", "use ordinary transactions, which are atomic across servers")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/blacklist"
 	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
@@ -32,6 +33,8 @@ type Plan struct {
 	UsesTables bool
 	// Defines marks DDL, which commits the open transaction and changes the Schemas.
 	Defines bool
+	// Blacklisted is true if the statement must be refused.
+	Blacklisted bool
 	// Defaults are the variables that SET gives back their defaults.
 	Defaults []string
 
@@ -53,6 +56,9 @@ type Request struct {
 	Database string
 	// Admit returns the error for a schema that the user may not use, whether or not it exists.
 	Admit func(schema string) error
+	// Admin may choose between errors. It must not change a plan, which all users share.
+	Admin     bool
+	Blacklist *blacklist.Lists
 }
 
 // A planner plans one statement.
@@ -73,6 +79,7 @@ func build(r *Request) (*Plan, error) {
 	} else if errors.Is(err, syntax.ErrTooComplex) {
 		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values; divide it", syntax.MaxTokens)
 	}
+	p.plan.Blacklisted = p.blacklisted()
 	return p.plan, err
 }
 

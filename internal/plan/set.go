@@ -84,7 +84,7 @@ func (q *query) setItem(item sqltext.Span) error {
 	value := sqltext.Span{From: q.FindKeyword(item, "=") + 1, To: item.To}
 	switch {
 	case global:
-		return wire.Denied("SUPER or SYSTEM_VARIABLES_ADMIN")
+		return q.forAdmins("SET GLOBAL")
 	case !q.Is(target+1, "=", ":") || value.Empty():
 		return syntax.ErrRejected
 	case q.Kind(target) == sqltext.Variable && !strings.HasPrefix(q.Text(target), "@@"):

@@ -22,10 +22,19 @@ func (s *Session) permit(p *plan.Plan) error {
 			return err
 		}
 	}
+	if p.Blacklisted {
+		return s.refuseBlacklisted()
+	}
 	if p.Writes && s.account.ReadOnly {
 		return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
 	}
 	return nil
+}
+
+// refuseBlacklisted logs the statement's shape, which has none of the client's values.
+func (s *Session) refuseBlacklisted() error {
+	s.hub.Log.Warn("refused a blacklisted statement", "user", s.User, "address", s.Host, "database", s.Database, "statement", s.call.Statement.Redacted())
+	return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "The statement is on the hub's blacklist, so it cannot be executed")
 }
 
 func (s *Session) use(database string) error {

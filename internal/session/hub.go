@@ -7,7 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+	"golang.org/x/time/rate"
 
+	"myhub/blacklist"
 	"myhub/conf"
 	"myhub/internal/exec"
 	"myhub/internal/plan"
@@ -16,9 +18,10 @@ import (
 
 // A Snapshot is one configuration, ready to serve. A statement sees only one.
 type Snapshot struct {
-	Config *conf.Config
-	Engine *exec.Engine
-	Plans  *plan.Cache
+	Config    *conf.Config
+	Blacklist *blacklist.Lists
+	Engine    *exec.Engine
+	Plans     *plan.Cache
 }
 
 // User finds an account by its name, or returns nil.
@@ -40,11 +43,12 @@ type Hub struct {
 	mu       sync.Mutex
 	sessions map[uint32]*Session
 	perUser  map[string]int
+	rates    map[string]*rate.Limiter
 }
 
 // NewHub returns one without sessions. Run Watch beside them.
 func NewHub(snapshot *Snapshot, log *slog.Logger) *Hub {
-	h := &Hub{Log: log, sessions: map[uint32]*Session{}, perUser: map[string]int{}}
+	h := &Hub{Log: log, sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{}}
 	h.snapshot.Store(snapshot)
 	return h
 }
@@ -60,6 +64,7 @@ func (h *Hub) add(s *Session) error {
 	}
 	h.sessions[s.ConnectionID] = s
 	h.perUser[s.User]++
+	s.limits.rate = h.rateOf(s.account)
 	return nil
 }
 

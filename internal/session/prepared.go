@@ -64,10 +64,10 @@ func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
 	if err := s.replan(ps); err != nil {
 		return nil, err
 	}
+	s.call.Begin(s.snapshot.Engine, &ps.scanned, nil, wire.Binary)
 	if err := s.permit(ps.plan); err != nil || ps.plan.Root == nil {
 		return nil, err
 	}
-	s.call.Begin(s.snapshot.Engine, &ps.scanned, nil, wire.Binary)
 	return ps.plan.Root.Describe(&s.call)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -74,6 +75,7 @@ func (s *Session) planAndRun(more bool) error {
 func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Plan, error) {
 	r := &s.request
 	r.Context, r.Engine, r.Statement, r.Settings, r.Database = s.Borrower.Context(), s.snapshot.Engine, statement, s.Settings, database
+	r.Blacklist = s.snapshot.Blacklist
 	return s.snapshot.Plans.Plan(r)
 }
 
@@ -84,7 +86,7 @@ func (s *Session) run(p *plan.Plan, more bool) error {
 	if err == nil && p.Control != nil {
 		err = s.control(p.Control)
 	} else if err == nil {
-		err = s.execute(p)
+		err = s.limited(p, &s.reply)
 	}
 	quits := errors.Is(err, errQuit)
 	if err != nil && !quits {
@@ -106,14 +108,14 @@ func (s *Session) run(p *plan.Plan, more bool) error {
 	return err
 }
 
-func (s *Session) execute(p *plan.Plan) error {
+func (s *Session) execute(p *plan.Plan, out exec.Sink) error {
 	if p.Defines {
-		return s.define(p)
+		return s.define(p, out)
 	}
 	if s.Tx == nil && p.UsesTables && (!s.Autocommit || s.next != plan.Characteristics{}) {
 		s.begin(plan.Characteristics{}, false)
 	}
-	err := p.Root.Run(&s.call, &s.reply)
+	err := p.Root.Run(&s.call, out)
 	if err != nil && s.Tx != nil {
 		if err = s.Tx.Failed(err); s.Tx.Ended() {
 			s.Tx, s.explicit = nil, false
@@ -132,7 +134,7 @@ func (s *Session) execute(p *plan.Plan) error {
 }
 
 // define runs DDL, which commits the open transaction first.
-func (s *Session) define(p *plan.Plan) error {
+func (s *Session) define(p *plan.Plan, out exec.Sink) error {
 	if err := s.commit(); err != nil {
 		return err
 	}
@@ -141,5 +143,5 @@ func (s *Session) define(p *plan.Plan) error {
 			schema.Changed()
 		}
 	}()
-	return p.Root.Run(&s.call, &s.reply)
+	return p.Root.Run(&s.call, out)
 }

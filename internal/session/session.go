@@ -33,6 +33,7 @@ type Session struct {
 	account  *conf.User
 	login    Login
 	activity activity
+	limits   limits
 
 	reply           reply
 	multiStatements bool
@@ -62,6 +63,7 @@ func (h *Hub) Open(login Login) (*Session, error) {
 		s.Counts = backend.FoundRows
 	}
 	s.call.Session, s.request.Admit = &s.Session, s.admit
+	s.Borrower.User, s.request.Admin = s.User, s.Admin
 	s.multiStatements = login.Capabilities&mysql.CLIENT_MULTI_STATEMENTS != 0
 	s.activity.waitTimeout.Store(int64(defaultWaitTimeout))
 	s.activity.writeTimeout.Store(int64(defaultWriteTimeout))

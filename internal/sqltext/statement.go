@@ -68,6 +68,20 @@ func (s *Statement) scan(text []byte, dialect Dialect, source *Source) ([]byte, 
 // HoleText is a hole as the client wrote it.
 func (s *Statement) HoleText(hole int) []byte { return s.Text[s.Holes[hole].Start:s.Holes[hole].End] }
 
+// Redacted is the start of the statement for a log, with ? for each literal and without comments.
+func (s *Statement) Redacted() string {
+	const most = 1000
+	var text []byte
+	for i := 0; i < min(len(s.Shape), most); i++ {
+		if s.Shape[i] != marker {
+			text = append(text, s.Shape[i])
+		} else if i++; HoleKind(s.Shape[i]) != CommentHole {
+			text = append(text, '?')
+		}
+	}
+	return string(text)
+}
+
 // Literal decodes a hole that is not a parameter.
 func (s *Statement) Literal(hole int) Value {
 	text := s.HoleText(hole)
