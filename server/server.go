@@ -20,6 +20,7 @@ import (
 	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/session"
+	"myhub/internal/unique"
 	"myhub/internal/wire"
 	"myhub/schema"
 	"myhub/xa"
@@ -61,7 +62,7 @@ func Start(path string) (_ *Server, err error) {
 	cluster := backend.NewCluster(cfg, s.log)
 	engine := &exec.Engine{
 		Catalog: schema.NewCatalog(cfg, compiled, cluster, s.log), Cluster: cluster, MaxMoveBytes: cfg.MaxMoveBytes,
-		Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log),
+		Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log), UniqueKeys: unique.NewRegistry(s.log),
 	}
 	s.hub = session.NewHub(&session.Snapshot{Config: cfg, Blacklist: lists, Engine: engine, Plans: plan.NewCache(engine.Catalog)}, s.log)
 
@@ -77,6 +78,7 @@ func Start(path string) (_ *Server, err error) {
 		return nil, err
 	}
 	s.background.Go(func() { engine.Catalog.Maintain(ctx) })
+	s.background.Go(func() { engine.UniqueKeys.Maintain(ctx) })
 	s.background.Go(func() { s.hub.Watch(ctx) })
 	s.background.Go(s.accept)
 	s.log.Info("serving", "address", s.Addr())

@@ -10,6 +10,7 @@ import (
 	"myhub/idgen"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/unique"
 	"myhub/internal/wire"
 	"myhub/rules"
 	"myhub/schema"
@@ -43,6 +44,7 @@ type Engine struct {
 	Cluster      *backend.Cluster
 	Coordinator  *xa.Coordinator
 	IDs          *idgen.Allocator
+	UniqueKeys   *unique.Registry
 	MaxMoveBytes int64
 
 	paddings sync.Map // collation name to padding

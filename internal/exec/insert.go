@@ -2,9 +2,7 @@ package exec
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -13,6 +11,7 @@ import (
 	"myhub/idgen"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/unique"
 	"myhub/internal/wire"
 	"myhub/schema"
 )
@@ -28,9 +27,11 @@ const (
 )
 
 // Insert sends each row of INSERT or REPLACE ... VALUES to its sub-table, or to every copy of a
-// global table. That table is the first of the scope, and any others are global.
+// global table.
 type Insert struct {
-	Scope      Scope
+	Scope Scope
+	// Unit starts with the table that is written. Any others are whole on each of its servers.
+	Unit       Unit
 	Definition *schema.Definition
 	// A statement is Head, rows with commas between them, and Tail.
 	Head, Tail  sqltext.Template
@@ -43,6 +44,13 @@ type Insert struct {
 	IDKind idgen.Kind
 	// SetsInsertID is true if the statement calls LAST_INSERT_ID with an argument.
 	SetsInsertID bool
+
+	// Keys are the unique keys, if any of them lacks the rule key.
+	Keys []*unique.Key
+	// Staged takes over when only a server can tell what a row's values for those are.
+	Staged Operator
+	// UpdatesRuleKey and UpdatesKeys say what ON DUPLICATE KEY UPDATE takes from the new row.
+	UpdatesRuleKey, UpdatesKeys bool
 }
 
 // An InsertRow has an IDSlot and a KeySlot, numbered as the row, where those two values go. If one
@@ -50,6 +58,8 @@ type Insert struct {
 type InsertRow struct {
 	SQL     sqltext.Template
 	ID, Key InsertValue
+	// Unique has the values of the columns of Insert.Keys, by their place in the definition.
+	Unique map[int]Operand
 }
 
 // An InsertValue is an expression in a row.
@@ -66,6 +76,16 @@ type insertion struct {
 	// byPart lists each part's rows. It is nil if all go to one.
 	byPart  map[int][]int
 	targets []target
+	total   *insertTotal
+	// before counts the statement's rows that come before these.
+	before int
+}
+
+// An insertTotal is the outcome of a statement, whose rows may be written in several goes.
+type insertTotal struct {
+	records, duplicates uint64
+	// firstID is the first generated id whose row was inserted.
+	firstID uint64
 }
 
 type placedRow struct {
@@ -73,6 +93,8 @@ type placedRow struct {
 	// id and key replace the row's own expressions, unless they are empty.
 	id, key   string
 	generated bool
+	// values has the row's value for each of Insert.Keys.
+	values []unique.Value
 }
 
 // Run implements Operator.
@@ -80,33 +102,41 @@ func (ins *Insert) Run(c *Call, out Sink) error {
 	if err := c.enter(&ins.Scope); err != nil {
 		return err
 	}
-	run := &insertion{Call: c, plan: ins, rows: make([]placedRow, len(ins.Rows))}
-	c.local = run
+	run := ins.start(c, &insertTotal{})
+	if !run.readKeysPlainly() {
+		return c.with(c.spreadSettings(), func() error { return c.logicalError(ins.Staged.Run(c, out)) })
+	}
 	if err := run.assignIDs(); err != nil {
 		return c.logicalError(err)
 	}
 	if err := run.place(); err != nil {
 		return c.logicalError(err)
 	}
-	if len(run.targets) == 1 && len(run.targets[0].parts) == 1 && !run.mayLoseFirstID() {
+	run.completeKeys()
+	onePart := len(run.targets) == 1 && len(run.targets[0].parts) == 1
+	if onePart && !run.mayLoseFirstID() && !run.needsClaims() {
 		return run.toOnePart(out)
 	}
-	if ins.SetsInsertID || len(ins.Scope.Assigns) > 0 {
-		return wire.Unsupported("setting a variable or LAST_INSERT_ID() in an INSERT into several sub-tables", "insert the rows one by one")
+	if (ins.SetsInsertID || len(ins.Scope.Assigns) > 0) && (len(run.rows) > 1 || !onePart) {
+		return wire.Unsupported("setting a variable or LAST_INSERT_ID() in an INSERT that takes several statements", "insert the rows one by one")
 	}
-	return c.with(c.spreadSettings(), func() error { return c.logicalError(c.atomically(run.toManyParts)) })
+	err := c.with(c.spreadSettings(), func() error { return c.atomically(run.write) })
+	if err == nil {
+		run.total.report(c, len(run.rows) > 1)
+	}
+	return c.logicalError(err)
 }
 
-func (run *insertion) unit() Unit {
-	tables := make([]int, len(run.scope.Tables))
-	for i := range tables {
-		tables[i] = i
-	}
-	return Unit{tables}
+func (ins *Insert) start(c *Call, total *insertTotal) *insertion {
+	run := &insertion{Call: c, plan: ins, rows: make([]placedRow, len(ins.Rows)), total: total}
+	c.local = run
+	return run
 }
+
+func (run *insertion) table() *Table { return &run.scope.Tables[run.plan.Unit.Tables[0]] }
 
 func (run *insertion) render(out *sqltext.Output, server *backend.Server, part int) error {
-	if err := run.renderPart(out, run.unit(), run.plan.Head, server, part); err != nil {
+	if err := run.renderPart(out, run.plan.Unit, run.plan.Head, server, part); err != nil {
 		return err
 	}
 	for n := range run.count(part) {
@@ -155,87 +185,12 @@ func (run *insertion) Fill(out *sqltext.Output, slot sqltext.Slot) {
 	}
 }
 
-func (run *insertion) toOnePart(out Sink) error {
-	t, assigns := run.targets[0], run.scope.Assigns
-	if run.plan.SetsInsertID {
-		run.settings, assigns = run.trackingInsertID(), append(slices.Clip(assigns), LastInsertIDVariable)
-	}
-	run.output.SQL, run.output.Params = run.output.SQL[:0], run.output.Params[:0]
-	if err := run.render(&run.output, t.node.Server, t.parts[0]); err != nil {
-		return err
-	}
-	conn, err := run.connectOne(t.node, run.scope.Access)
-	if err != nil {
-		return err
-	}
-	defer run.releaseOne(conn)
-	if err := run.relayOn(conn, run.ownRequest(run.output), assigns, out); err != nil {
-		return err
-	}
-	// The server takes the id for an explicit one, and reports it only if the row was inserted.
-	if first := run.firstGenerated(); first != 0 && (len(run.rows) > 1 || run.OK.InsertID == first) {
-		run.reportID(first)
-	}
-	return nil
-}
-
-func (run *insertion) toManyParts() error {
-	var duplicates uint64
-	w := writing{targets: run.targets, render: run.render, renumber: run.renumber, copies: run.scope.Tables[0].Placement == nil}
-	w.parallel = run.plan.OnDuplicate == Fail && !w.copies
-	w.done = func(part int, ok *wire.OK) {
-		duplicates += run.duplicates(ok)
-		if run.rowOf(part, run.count(part)-1) == len(run.rows)-1 {
-			run.OK.InsertID = ok.InsertID
-		}
-	}
-	if err := w.run(run.Call); err != nil {
-		return err
-	}
-	if len(run.rows) > 1 {
-		run.OK.Info = fmt.Appendf(nil, "Records: %d  Duplicates: %d  Warnings: %d", len(run.rows), duplicates, run.OK.Warnings)
-	}
-	first := run.firstGenerated()
-	if first != 0 && (run.plan.OnDuplicate == Update || run.plan.OnDuplicate == Skip && duplicates > 0) {
-		var err error
-		if first, err = run.firstInserted(); err != nil {
-			return err
-		}
-	}
-	if first != 0 {
-		run.reportID(first)
-	}
-	return nil
-}
-
-// duplicates works them out for a statement of one row, which has no info text.
-func (run *insertion) duplicates(ok *wire.OK) uint64 {
-	if numbers := infoNumbers(ok.Info); len(numbers) == 3 {
-		return numbers[1]
-	}
-	if run.plan.OnDuplicate == Skip {
-		return 1 - ok.AffectedRows
-	}
-	return max(ok.AffectedRows, 1) - 1
-}
-
-var rowNumber = regexp.MustCompile(` at row ([0-9]+)$`)
-
-func (run *insertion) renumber(part int, message string) string {
-	if match := rowNumber.FindStringSubmatch(message); match != nil {
-		if n, _ := strconv.Atoi(match[1]); n >= 1 && n <= run.count(part) {
-			return message[:len(message)-len(match[1])] + strconv.Itoa(run.rowOf(part, n-1)+1)
-		}
-	}
-	return message
-}
-
 // sample binds the statement to any sub-table, with its rows as written.
 func (ins *Insert) sample(c *Call) (*backend.Node, sqltext.Template, error) {
 	if err := c.enter(&ins.Scope); err != nil {
 		return nil, nil, err
 	}
-	c.local = &insertion{Call: c, plan: ins, rows: make([]placedRow, len(ins.Rows))}
+	ins.start(c, nil)
 	return c.bindSample(), sqltext.Join(ins.Head, ins.Rows[0].SQL, ins.Tail), nil
 }
 
@@ -258,5 +213,5 @@ func (ins *Insert) Explain(c *Call) Step {
 	if !run.placePlainly() {
 		return Step{Operator: "Insert", Where: "the parts of keys that are generated or computed first", SQL: c.text(sql)}
 	}
-	return c.explainFragment("Insert", run.unit(), run.targets, sql)
+	return c.explainFragment("Insert", run.plan.Unit, run.targets, sql)
 }

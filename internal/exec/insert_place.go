@@ -14,7 +14,6 @@ import (
 	"myhub/internal/wire"
 	"myhub/rules"
 	"myhub/schema"
-	"myhub/xa"
 )
 
 // assignIDs gives an id to each row that asks for one, above those that the others bring.
@@ -46,15 +45,19 @@ func (run *insertion) assignIDs() error {
 	if wanted == 0 {
 		return nil
 	}
-	increment, _ := strconv.ParseUint(run.Settings.Get("auto_increment_increment"), 10, 64)
-	offset, _ := strconv.ParseUint(run.Settings.Get("auto_increment_offset"), 10, 64)
-	ids, err := plan.IDs.Next(ctx, wanted, idgen.Step{Increment: cmp.Or(increment, 1), Offset: cmp.Or(offset, 1)})
+	ids, err := run.nextIDs(plan.IDs, wanted)
 	for i, n := 0, 0; err == nil && i < len(run.rows); i++ {
 		if run.rows[i].generated {
 			run.rows[i].id, n = strconv.FormatUint(ids.At(n), 10), n+1
 		}
 	}
 	return err
+}
+
+func (c *Call) nextIDs(generator *idgen.Generator, count int) (idgen.IDs, error) {
+	increment, _ := strconv.ParseUint(c.Settings.Get("auto_increment_increment"), 10, 64)
+	offset, _ := strconv.ParseUint(c.Settings.Get("auto_increment_offset"), 10, 64)
+	return generator.Next(c.Borrower.Context(), count, idgen.Step{Increment: cmp.Or(increment, 1), Offset: cmp.Or(offset, 1)})
 }
 
 // idValues are integers or NULL. A server converts any that are not written as such.
@@ -88,7 +91,7 @@ func (run *insertion) place() error {
 	if run.placePlainly() {
 		return nil
 	}
-	table, definition := &run.scope.Tables[0], run.plan.Definition
+	table, definition := run.table(), run.plan.Definition
 	keys := make([]rules.Key, len(run.rows))
 	exact := true
 	for i := range keys {
@@ -105,8 +108,7 @@ func (run *insertion) place() error {
 		}
 		for i, cells := range stored {
 			if keys[i], exact = table.Placement.FromStored(cells[1]); !exact {
-				return wire.Errorf(mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, "Table '%s' has no sub-table for %s = '%s': its rule spans %s",
-					table.Logical, column.Name, cells[0], table.Logical.Rule.Span())
+				return noSubTable(table, definition, "'"+string(cells[0])+"'")
 			}
 			run.rows[i].key = storedLiteral(column, cells[0])
 		}
@@ -114,22 +116,22 @@ func (run *insertion) place() error {
 	for i, key := range keys {
 		var placed bool
 		if run.rows[i].part, placed = table.Placement.Locate(key); !placed {
-			return wire.Errorf(mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, "Table '%s' has no sub-table for %s = %s: its rule spans %s",
-				table.Logical, definition.Columns[definition.Key].Name, key, table.Logical.Rule.Span())
+			return noSubTable(table, definition, key.String())
 		}
 	}
 	run.group()
 	return nil
 }
 
+func noSubTable(table *Table, d *schema.Definition, key string) error {
+	return wire.Errorf(mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, "Table '%s' has no sub-table for %s = %s: its rule spans %s",
+		table.Logical, d.Columns[d.Key].Name, key, table.Logical.Rule.Span())
+}
+
 // placePlainly succeeds if the hub can tell every row's part by itself.
 func (run *insertion) placePlainly() bool {
-	table := &run.scope.Tables[0]
-	if table.Placement == nil {
-		run.targets = everyCopy(table)
-		return true
-	}
-	for i := range run.rows {
+	table := run.table()
+	for i := 0; table.Placement != nil && i < len(run.rows); i++ {
 		key, ok := table.Placement.Stored(run.keyValue(i), run.env)
 		if ok {
 			run.rows[i].part, ok = table.Placement.Locate(key)
@@ -161,7 +163,11 @@ func (run *insertion) keySQL(row int) sqltext.Template {
 }
 
 func (run *insertion) group() {
-	parts := run.scope.Tables[0].Parts
+	parts := run.table().Parts
+	if run.byPart, run.targets = nil, nil; run.table().Placement == nil {
+		run.targets = everyCopy(run.table())
+		return
+	}
 	if len(run.rows) == 1 {
 		run.targets = []target{{parts[run.rows[0].part].Node, []int{run.rows[0].part}}}
 		return
@@ -181,16 +187,16 @@ func (run *insertion) group() {
 func (run *insertion) store(column *schema.Column, rest, derived string, value func(row int) sqltext.Template) ([][]wire.Cell, error) {
 	const name = "_myhub_values"
 	node := run.bindSample()
-	if run.scope.Tables[0].Placement != nil {
-		node = run.scope.Tables[0].Parts[0].Node
-		run.bindUnit(run.unit(), node.Server, 0)
+	if run.table().Placement != nil {
+		node = run.table().Parts[0].Node
+		run.bindUnit(run.plan.Unit, node.Server, 0)
 	}
 	w, err := run.openWorkspace(node, schema.LoadSettings)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	run.copies = []copyName{{name, &Copy{Unit: Unit{[]int{0}}}}}
+	run.copies = []copyName{{name, &Copy{Unit: run.plan.Unit}}}
 	if err := w.Exec(w.create(name) + "(_myhub_row INT AUTO_INCREMENT PRIMARY KEY" + rest); err != nil {
 		return nil, err
 	}
@@ -224,60 +230,4 @@ func storedLiteral(column *schema.Column, value wire.Cell) string {
 		return sqltext.QuoteString(string(value))
 	}
 	return "_binary " + sqltext.QuoteBytes(value)
-}
-
-func (run *insertion) firstGenerated() uint64 {
-	for _, row := range run.rows {
-		if row.generated {
-			id, _ := strconv.ParseUint(row.id, 10, 64)
-			return id
-		}
-	}
-	return 0
-}
-
-// mayLoseFirstID reports whether it takes a read to learn which generated id was inserted first.
-func (run *insertion) mayLoseFirstID() bool {
-	return len(run.rows) > 1 && (run.plan.OnDuplicate == Skip || run.plan.OnDuplicate == Update) && run.firstGenerated() != 0 &&
-		!run.plan.SetsInsertID
-}
-
-// firstInserted is the first generated id whose row was not a duplicate, or 0.
-func (run *insertion) firstInserted() (uint64, error) {
-	table, column := &run.scope.Tables[0], sqltext.QuoteName(run.plan.Definition.Columns[run.plan.Definition.AutoIncrement].Name)
-	ids := map[int][]string{}
-	for _, row := range run.rows {
-		if row.generated {
-			ids[row.part] = append(ids[row.part], row.id)
-		}
-	}
-	inserted := map[string]bool{}
-	for _, row := range run.rows {
-		if list := ids[row.part]; row.generated && list != nil {
-			part := &table.Parts[row.part]
-			conn, err := run.connectOne(part.Node, xa.Lock)
-			if err != nil {
-				return 0, err
-			}
-			result, err := conn.Query("SELECT " + column + "+0 FROM " + part.Quoted + " WHERE " + column + " IN (" + strings.Join(list, ",") + ")")
-			if err != nil {
-				return 0, err
-			}
-			for _, cells := range result.Rows {
-				inserted[string(cells[0])] = true
-			}
-			delete(ids, row.part)
-		}
-		if row.generated && inserted[row.id] {
-			return strconv.ParseUint(row.id, 10, 64)
-		}
-	}
-	return 0, nil
-}
-
-func (run *insertion) reportID(id uint64) {
-	if run.OK.InsertID = id; run.Assigned == nil {
-		run.Assigned = map[string]string{}
-	}
-	run.Assigned[LastInsertIDVariable] = strconv.FormatUint(id, 10)
 }

@@ -13,6 +13,8 @@ type Route struct {
 	Direct sqltext.Template
 	// Lookup, if set, lets concurrent executions travel together.
 	Lookup *Lookup
+	// Hint, if set, may find the one sub-table that a unique key leads to.
+	Hint *Hint
 	// NewKey is what an UPDATE assigns to the rule key of Scope.Tables[NewKeyTable], or nil.
 	NewKey      *Operand
 	NewKeyTable int
@@ -32,6 +34,11 @@ func (r *Route) Run(c *Call, out Sink) error {
 		return err
 	}
 	node := r.direct(c)
+	if node == nil && r.Hint != nil {
+		if found, err := r.Hint.try(c, r, out); found || err != nil {
+			return err
+		}
+	}
 	if node == nil {
 		return c.with(c.spreadSettings(), func() error { return c.logicalError(r.Spread.Run(c, out)) })
 	}
@@ -86,6 +93,9 @@ func (r *Route) Explain(c *Call) Step {
 		return Refusal{err}.Explain(c)
 	}
 	node := r.direct(c)
+	if node == nil && r.Hint != nil {
+		return Step{Operator: "Hint", Where: "the part that claims the value of " + r.Hint.Key.Name, SQL: "if it has no such row:", Inputs: []Step{r.Spread.Explain(c)}}
+	}
 	if node == nil {
 		return r.Spread.Explain(c)
 	}

@@ -80,8 +80,13 @@ func (q *query) finisher(r rendering, partials bool) (*finisher, error) {
 		}
 	}
 	f.link()
+	for _, target := range q.targets {
+		f.final = append(f.final, sqltext.Edit{Span: target.span(), With: q.Template(one(target.table))})
+	}
 	for _, name := range q.qualifiedNames() {
-		if name.To-name.From > 1 {
+		if index, copied := f.copyOf[q.qualifiedSource(name)]; copied && q.qualifiedSource(name).bare {
+			f.final = append(f.final, sqltext.Edit{Span: name, With: sqltext.Text(exec.CopyTable(index))})
+		} else if name.To-name.From > 1 {
 			f.final = append(f.final, sqltext.Edit{Span: name, With: q.Template(one(name.To - 1))})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"myhub/idgen"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
+	"myhub/internal/unique"
 	"myhub/internal/wire"
 	"myhub/schema"
 )
@@ -37,7 +38,7 @@ func (q *query) insertRows(n *ast.InsertStmt, target *source) insertRows {
 	body := sqltext.Span{From: at + 1, To: q.span.To}
 	body.To = q.FindKeyword(body, "AS", "ON")
 	in.tail = sqltext.Span{From: body.To, To: q.span.To}
-	in.updates = sqltext.Span{From: q.FindKeyword(in.tail, "UPDATE") + 1, To: q.span.To}
+	in.updates = q.updatesIn(in.tail)
 	if in.set {
 		in.rows = make([][]sqltext.Span, 1)
 		for _, a := range q.assignmentsIn(body) {
@@ -96,17 +97,33 @@ func (q *query) insertIDs(n *ast.InsertStmt) *exec.InsertIDs {
 // insert plans INSERT and REPLACE for a sharded or global table.
 func (q *query) insert(n *ast.InsertStmt) (exec.Statement, error) {
 	target := q.blocks[0].sources[0]
-	if n.Select != nil {
-		return nil, errWriteAcrossServers
-	}
-	in, d := q.insertRows(n, target), target.definition
-	if err := q.checkInsert(&in, target); err != nil {
-		return nil, err
-	}
+	d := target.definition
 	q.scope.UsesClock = q.scope.UsesClock || usesClock(d)
-	ins := &exec.Insert{Scope: q.scope, Definition: d, Ignore: n.IgnoreErr, SetsInsertID: q.setsInsertID, OnDuplicate: onDuplicate(n)}
-	if err := q.addGenerator(ins, target); err != nil {
+	if n.Select != nil {
+		return q.stagedRoute(n)
+	}
+	in := q.insertRows(n, target)
+	for row, values := range in.rows {
+		if len(values) != len(in.columns) {
+			return nil, wire.Errorf(mysql.ER_WRONG_VALUE_COUNT_ON_ROW, "Column count doesn't match value count at row %d", row+1)
+		}
+	}
+	if !q.routable(&in, target) {
+		return q.stagedRoute(n)
+	}
+	ins, err := q.newInsert(target)
+	if err == nil {
+		err = q.checkUpdates(ins, in.updates)
+	}
+	if err != nil {
 		return nil, err
+	}
+	ins.Scope, ins.Ignore, ins.SetsInsertID, ins.OnDuplicate = q.scope, n.IgnoreErr, q.setsInsertID, onDuplicate(n)
+	for table := 1; table < len(q.scope.Tables); table++ {
+		ins.Unit.Tables = append(ins.Unit.Tables, table)
+	}
+	if ins.Keys != nil {
+		ins.Staged = orRefusal(q.stageInsert(n))
 	}
 	r := q.physical()
 	// The id and the key are always given, since the hub may have to supply either.
@@ -126,6 +143,7 @@ func (q *query) insert(n *ast.InsertStmt) (exec.Statement, error) {
 	}
 	for row := range in.rows {
 		ins.Rows = append(ins.Rows, r.insertRow(&in, d, row, added))
+		ins.Rows[row].Unique = q.keyOperands(&in, row, ins.Keys)
 	}
 	return ins, nil
 }
@@ -188,62 +206,42 @@ func (r rendering) insertRow(in *insertRows, d *schema.Definition, row int, adde
 
 var defaultValue, comma = sqltext.Text("DEFAULT"), sqltext.Text(",")
 
-func (q *query) checkInsert(in *insertRows, target *source) error {
-	d := target.definition
-	for row, values := range in.rows {
-		if len(values) != len(in.columns) {
-			return wire.Errorf(mysql.ER_WRONG_VALUE_COUNT_ON_ROW, "Column count doesn't match value count at row %d", row+1)
+func (q *query) keyOperands(in *insertRows, row int, keys []*unique.Key) (operands map[int]exec.Operand) {
+	for _, key := range keys {
+		for _, column := range key.Columns {
+			if operands == nil {
+				operands = map[int]exec.Operand{}
+			}
+			operands[column] = q.insertOperand(in.valueOf(row, column))
 		}
+	}
+	return operands
+}
+
+// routable reports whether each row can be sent, as it is written, to where it belongs.
+func (q *query) routable(in *insertRows, target *source) bool {
+	d := target.definition
+	for row := range in.rows {
 		for _, column := range []int{d.AutoIncrement, d.Key} {
-			if span := in.valueOf(row, column); column >= 0 && (len(q.referencesIn(span)) > 0 || anyIn(span, q.assignments)) {
-				return wire.Unsupported("a rule key or id that is computed from other columns or sets a variable", "give its value")
+			if span := in.valueOf(row, column); len(q.referencesIn(span)) > 0 || len(q.sourcesIn(span)) > 0 || anyIn(span, q.assignments) {
+				return false
 			}
 		}
 	}
 	for _, s := range q.sources {
 		if s != target && s.table >= 0 && (q.sharded(s) || !q.sharded(target) || !q.beside(s, target)) {
-			return errWriteAcrossServers
-		}
-	}
-	switch {
-	case len(q.stored) > 0:
-		return wire.Unsupported("a stored function in an INSERT into a sharded table", "call it first, and insert its result")
-	case !q.sharded(target) && len(q.volatile) > 0:
-		return wire.Unsupported("RAND() or UUID() in a write to a global table", "give the value")
-	case !q.sharded(target):
-		return nil
-	case d.Columns[d.Key].Generated:
-		return wire.Unsupported("an INSERT into a table whose rule key is a generated column", "shard by a stored column")
-	case !in.updates.Empty() && !q.keepsKey(in.updates, d):
-		return wire.Unsupported("ON DUPLICATE KEY UPDATE of the rule key", "leave it out of the assignments")
-	}
-	return nil
-}
-
-// keepsKey reports whether assignments leave the rule key as it is or give it the inserted row's
-// value, which belongs in the same sub-table.
-func (q *query) keepsKey(updates sqltext.Span, d *schema.Definition) bool {
-	key := &d.Columns[d.Key]
-	assigned := false
-	for _, a := range q.assignmentsIn(updates) {
-		if !strings.EqualFold(q.Name(a.column.To-1), key.Name) {
-			continue
-		}
-		value := a.value
-		if q.Is(value.From, "VALUES", "VALUE", "LAST_INSERT_ID") && q.Is(value.From+1, "(") {
-			value.From++
-		}
-		if r := q.referenceAt(value); r == nil || !strings.EqualFold(q.Name(r.To-1), key.Name) {
 			return false
 		}
-		assigned = true
 	}
-	return assigned || !key.OnUpdate
+	if !q.sharded(target) { // every copy must get the same values
+		return len(q.stored)+len(q.volatile) == 0 && !slices.ContainsFunc(d.Columns, func(c schema.Column) bool { return c.DefaultKind == schema.Expression })
+	}
+	return len(q.stored) == 0 && !d.Columns[d.Key].Generated
 }
 
 func (q *query) addGenerator(ins *exec.Insert, target *source) (err error) {
 	d, table := target.definition, q.tableOf(target).Logical
-	if d.AutoIncrement < 0 {
+	if d.AutoIncrement < 0 || table == nil {
 		return nil
 	}
 	column := &d.Columns[d.AutoIncrement]

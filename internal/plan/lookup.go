@@ -96,18 +96,24 @@ type keyTest struct {
 	value  exec.Operand
 }
 
-// lookupKey finds a unique key that the filters give a value in full, and returns the test of its
-// last integer column.
-func (q *query) lookupKey(b *block, s *source) *keyTest {
+// keyTests finds the filters "column = value" of a block with one source, by column.
+func (q *query) keyTests(b *block) map[int]*keyTest {
 	tests := map[int]*keyTest{}
 	for _, f := range b.filters {
 		n, binary := f.node.(*ast.BinaryOperationExpr)
-		if columns := q.referencesIn(f.Span); binary && n.Op == opcode.EQ && columns[0].source != nil {
+		if columns := q.referencesIn(f.Span); binary && n.Op == opcode.EQ && len(columns) > 0 && columns[0].source != nil {
 			if condition := q.comparison(f.expression, n, columns[0]); condition != nil {
 				tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands[0]}
 			}
 		}
 	}
+	return tests
+}
+
+// lookupKey finds a unique key that the filters give a value in full, and returns the test of its
+// last integer column.
+func (q *query) lookupKey(b *block, s *source) *keyTest {
+	tests := q.keyTests(b)
 	for _, index := range s.definition.Indexes {
 		if !index.Unique || slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return tests[part.Column] == nil }) {
 			continue

@@ -4,7 +4,6 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"myhub/internal/exec"
-	"myhub/internal/wire"
 )
 
 // build chooses the operators. The Route decides at each execution whether one server will do.
@@ -22,11 +21,15 @@ func (q *query) build() (exec.Statement, error) {
 	switch n := root.(type) {
 	case *ast.InsertStmt:
 		route.InsertIDs = q.insertIDs(n)
-		route.Spread = exec.Refusal{Err: errWriteAcrossServers}
+		if q.spread {
+			route.Spread = orRefusal(q.stageInsert(n))
+		}
 	case *ast.UpdateStmt, *ast.DeleteStmt:
-		q.write(route, r)
+		if err := q.write(route, r); err != nil {
+			return nil, err
+		}
 	default:
-		route.Lookup = q.lookup()
+		route.Lookup, route.Hint = q.lookup(), q.hint()
 		q.read(route, r)
 	}
 	if q.setsInsertID {
@@ -36,7 +39,13 @@ func (q *query) build() (exec.Statement, error) {
 	return route, nil
 }
 
-var errWriteAcrossServers = wire.Unsupported("a write that reads rows from another sub-table or server", "read them first, then write by key")
+// orRefusal keeps a route's error for the executions that need that route.
+func orRefusal[T exec.Operator](operator T, err error) exec.Operator {
+	if err != nil {
+		return exec.Refusal{Err: err}
+	}
+	return operator
+}
 
 // read plans a query for when one server cannot answer it.
 func (q *query) read(route *exec.Route, r rendering) {

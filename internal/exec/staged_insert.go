@@ -1,0 +1,82 @@
+package exec
+
+import (
+	"fmt"
+
+	"myhub/internal/backend"
+	"myhub/internal/wire"
+	"myhub/schema"
+)
+
+// StagedInsert has a server run an INSERT or LOAD DATA into a temporary table, where it converts
+// and checks the values as it would for the table itself, and then routes the stored rows.
+type StagedInsert struct {
+	// Finish fills its Staging table.
+	Finish *Finish
+	Target *Insert
+	// WithInfo is false for an INSERT of one row of values, which reports no counts as text.
+	WithInfo bool
+	// Loads is true for LOAD DATA LOCAL.
+	Loads bool
+}
+
+// Run implements Operator.
+func (s *StagedInsert) Run(c *Call, _ Sink) error {
+	if s.Finish.CallsStored {
+		return errStoredInWrite
+	}
+	rows := newStoredRows(c, s.Target)
+	var staged []uint64
+	err := c.atomically(func() error {
+		return s.Finish.staged(c, true, func(f *Finish, w *workspace) error {
+			if err := c.runStaged(f, w); err != nil {
+				return err
+			}
+			staged, c.OK = infoNumbers(c.OK.Info), wire.OK{Warnings: c.OK.Warnings}
+			return rows.insertAll(w)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if rows.total.report(c, s.WithInfo); s.Loads && len(staged) == 4 {
+		deleted, skipped := uint64(0), rows.total.duplicates
+		if s.Target.OnDuplicate == Replace {
+			deleted, skipped = skipped, 0
+		}
+		c.OK.Info = fmt.Appendf(nil, "Records: %d  Deleted: %d  Skipped: %d  Warnings: %d", staged[0], deleted, staged[2]+skipped, c.OK.Warnings)
+	}
+	return nil
+}
+
+var errStoredInWrite = wire.Unsupported("a stored function in a write that spans sub-tables", "call it first, and write its result")
+
+// runStaged runs the client's write on the temporary tables, and leaves the workspace ready for
+// the hub to read them.
+func (c *Call) runStaged(f *Finish, w *workspace) error {
+	if err := w.Meet(backend.Need{Settings: c.settings, Database: w.node.Database}); err != nil {
+		return err
+	}
+	f.bindFinal(c)
+	if err := c.relayOn(w.Conn, c.request(f.SQL), c.scope.Assigns, Discard{}); err != nil {
+		return err
+	}
+	return w.use(schema.LoadSettings)
+}
+
+func (s *storedRows) insertAll(w *workspace) error {
+	table := w.node.Table(StagingTable)
+	if err := s.prepareIDs(w, table, true); err != nil {
+		return err
+	}
+	err := w.each("SELECT "+s.selectList("t")+" FROM "+table+" t ORDER BY "+RowColumn, func(cells []wire.Cell) error { return s.add(cells, true) })
+	if err != nil {
+		return err
+	}
+	return s.flush()
+}
+
+// Explain implements Operator.
+func (s *StagedInsert) Explain(c *Call) Step {
+	return Step{Operator: "Insert", Where: "the parts of the staged rows", Inputs: []Step{s.Finish.Explain(c)}}
+}
