@@ -50,6 +50,9 @@ func (b *Borrower) Borrow(node *Node, need Need) (*Conn, error) { return b.take(
 // BorrowSpare takes one of the server's reserved connections for temporary tables. Borrow it
 // before any other connection that the statement needs.
 func (b *Borrower) BorrowSpare(server *Server, need Need) (*Conn, error) {
+	if len(b.Held()) > 0 {
+		return b.take(server.lateSpare, need)
+	}
 	return b.take(server.spare, need)
 }
 

@@ -81,7 +81,7 @@ func (c *Cluster) Close() {
 
 func (c *Cluster) pools() (pools []*pool) {
 	for _, server := range c.Servers {
-		pools = append(pools, server.control, server.spare)
+		pools = append(pools, server.control, server.spare, server.lateSpare)
 	}
 	for _, node := range c.Nodes {
 		pools = append(pools, node.pool)

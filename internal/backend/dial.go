@@ -22,6 +22,10 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 	c, err := s.open(ctx, p, foundRows)
 	switch {
 	case err == nil:
+		if (p == s.spare || p == s.lateSpare) && s.Info().MariaDB {
+			// In any other format its temporary tables go to the binlog. Without the grant, they do.
+			_ = c.Exec("SET SESSION binlog_format='ROW'")
+		}
 		return c, nil
 	case ctx.Err() != nil:
 		return nil, wire.ErrInterrupted

@@ -27,12 +27,16 @@ type Server struct {
 	info           atomic.Pointer[Info]
 	prepared       atomic.Int32 // statements open on all connections
 	control, spare *pool
+	// lateSpare serves those who already hold connections. If they shared spare, they could wait for
+	// its holders while those wait for a node's pool.
+	lateSpare *pool
 }
 
 func newServer(host conf.Host, order int, wait time.Duration, log *slog.Logger) *Server {
 	s := &Server{Name: host.Name, Order: order, host: host, log: log}
 	s.control = newPool(s, "", limits{open: controlConns, idle: 2, idleTime: time.Minute, wait: wait})
 	s.spare = newPool(s, "", limits{open: spareConns, idle: 1, idleTime: time.Minute, wait: wait})
+	s.lateSpare = newPool(s, "", limits{open: spareConns, idle: 1, idleTime: time.Minute, wait: wait})
 	return s
 }
 

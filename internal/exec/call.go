@@ -104,6 +104,8 @@ type Call struct {
 
 	OK       wire.OK
 	Warnings []wire.Warning
+	// Skipped is the offset of the result's first row, which FOUND_ROWS() counts too.
+	Skipped uint64
 	// Assigned has the variables that the statement set, as SQL literals.
 	Assigned map[string]string
 
@@ -138,7 +140,7 @@ func (c *Call) Begin(engine *Engine, statement *sqltext.Statement, params []wire
 	c.Engine, c.Statement, c.Params, c.Format = engine, statement, params, format
 	c.OK = wire.OK{Info: c.OK.Info[:0]}
 	c.Warnings, c.Assigned, c.copies, c.local = nil, nil, nil, nil
-	c.settings, c.moved = c.Settings, 0
+	c.settings, c.moved, c.Skipped = c.Settings, 0, 0
 }
 
 // End lets go of what a large statement needed.

@@ -59,17 +59,22 @@ type Link struct {
 	RuleKey bool
 }
 
+// Narrow adds a condition to Where.
+func (cp *Copy) Narrow(also sqltext.Template) { cp.Where = cp.whereAnd(also) }
+
+func (cp *Copy) whereAnd(also sqltext.Template) sqltext.Template {
+	if cp.Where == nil || also == nil {
+		return sqltext.Join(cp.Where, also)
+	}
+	return sqltext.Format("(%s) AND %s", cp.Where, also)
+}
+
 // source is FROM and WHERE, with a further condition that may be nil.
 func (cp *Copy) source(also sqltext.Template) sqltext.Template {
-	switch {
-	case cp.Where == nil && also == nil:
-		return cp.From
-	case cp.Where == nil:
-		return sqltext.Format("%s WHERE %s", cp.From, also)
-	case also == nil:
-		return sqltext.Format("%s WHERE %s", cp.From, cp.Where)
+	if where := cp.whereAnd(also); len(where) > 0 {
+		return sqltext.Format("%s WHERE %s", cp.From, where)
 	}
-	return sqltext.Format("%s WHERE (%s) AND %s", cp.From, cp.Where, also)
+	return cp.From
 }
 
 func (cp *Copy) columnList() string {
@@ -114,7 +119,9 @@ func (cp *Copy) columnTypes(c *Call) ([]*schema.Column, error) {
 		for i := 0; err == nil && i < len(types); i++ {
 			if types[i] == nil {
 				types[i], probed = &probed[0], probed[1:]
-				types[i].Nullable = true
+				if types[i].Nullable = true; types[i].Class() == schema.Year { // MySQL's YEAR() has that type, but not its range
+					types[i].Type = "int unsigned"
+				}
 			}
 		}
 		return types, err

@@ -109,7 +109,7 @@ func (f *filling) conditions(index int) (n int) {
 func (f *filling) hasAtMost(index int, most uint64) (bool, error) {
 	cp := f.copies[index]
 	also, targets := f.narrowed(cp)
-	if targets == nil {
+	if rows, _ := f.window(cp.Limit); targets == nil || rows.take <= most && rows.skip <= most {
 		return true, nil
 	}
 	var total uint64

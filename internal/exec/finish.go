@@ -29,8 +29,10 @@ type Finish struct {
 	Staging *Copy
 	// CallsStored is true if SQL calls a stored function.
 	CallsStored bool
-	// Fallback, if any, copies rows where this copies partial aggregates. It takes over if the server
-	// rejects SQL, as under ONLY_FULL_GROUP_BY, where those lack the keys that it reasons from.
+	// Groups is true if ONLY_FULL_GROUP_BY has a say in SQL.
+	Groups bool
+	// Fallback, if any, copies each table by itself where this copies joins or partial results. It
+	// takes over if those are too wide for a table, or lack the keys that ONLY_FULL_GROUP_BY reasons from.
 	Fallback *Finish
 }
 
@@ -97,13 +99,14 @@ func (f *Finish) stage(c *Call, withRows, keepUnique bool) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = f.create(c, w, types, keepUnique); err == nil && f.Fallback != nil {
-		if err = f.check(c, w); err != nil {
-			w.close()
-			return nil, f.unlessFallback(err)
-		}
+	if err = f.create(c, w, types, keepUnique); err == nil && f.Groups {
+		err = f.check(c, w)
 	}
-	if err == nil && withRows {
+	if err != nil {
+		w.close()
+		return nil, f.unlessFallback(err)
+	}
+	if withRows {
 		err = f.fill(c, w, types)
 	}
 	if err != nil {

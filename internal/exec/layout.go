@@ -82,7 +82,9 @@ func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
 	keys := make([]sortKey, len(m.Terms))
 	for i, term := range m.Terms {
 		order, ok, err := c.orderingOf(types[i], c.targets(m.Unit)[0].node.Server)
-		if err != nil || !ok || !combinable(term.Function, types[i].Class()) {
+		// An expression that is stored as an ENUM or a SET may still be sorted as text.
+		labelled := term.Type == nil && (types[i].Class() == schema.Enum || types[i].Class() == schema.Set)
+		if err != nil || !ok || labelled || !combinable(term.Function, types[i].Class()) {
 			return nil, err
 		}
 		value := term.Field

@@ -34,7 +34,8 @@ type Term struct {
 	SQL sqltext.Template
 	// Field is its place in the select list, or -1.
 	Field int
-	// Grouped marks an expression of GROUP BY, which a server lets no other expression contain.
+	// Grouped marks an expression that has one value in a group. A server may not see that of another
+	// expression that contains it.
 	Grouped bool
 
 	Function Function

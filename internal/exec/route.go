@@ -15,6 +15,8 @@ type Route struct {
 	Lookup *Lookup
 	// Hint, if set, may find the one sub-table that a unique key leads to.
 	Hint *Hint
+	// Offset is that of the query's own LIMIT, or nil.
+	Offset *Operand
 	// NewKey is what an UPDATE assigns to the rule key of Scope.Tables[NewKeyTable], or nil.
 	NewKey      *Operand
 	NewKeyTable int
@@ -32,6 +34,9 @@ type Route struct {
 func (r *Route) Run(c *Call, out Sink) error {
 	if err := c.enter(&r.Scope); err != nil {
 		return err
+	}
+	if r.Offset != nil {
+		c.Skipped, _ = c.rowCount(*r.Offset) // the statement itself reports a bad one
 	}
 	node := r.direct(c)
 	if node == nil && r.Hint != nil {

@@ -156,3 +156,8 @@ func (c *testCase) add(place, text string) error {
 	c.steps = append(c.steps, s)
 	return nil
 }
+
+// Step runs a statement as a case file would, with its ?{literal} marks as text or as parameters.
+func (c *Conn) Step(statement string, prepared bool) *Result {
+	return step{sql: statement}.run(c, prepared)
+}

@@ -91,6 +91,9 @@ func (q *query) lateral(b *block, token int) bool {
 // resolveColumns ties each reference to a column where that is certain, and marks as used every
 // column that one might mean.
 func (q *query) resolveColumns() {
+	if !q.plan.Writes {
+		q.describeDerived()
+	}
 	for _, r := range q.references {
 		q.resolve(r)
 	}
@@ -110,9 +113,8 @@ func (q *query) resolveColumns() {
 	}
 	for _, a := range q.aggregates {
 		b := q.blockAt(a.From)
-		for _, r := range q.referencesIn(a.Span) {
-			q.irregular = q.irregular || b == nil || len(q.visible(a.From)) > 1 && !q.ownedBy(b, r)
-		}
+		q.irregular = q.irregular || b == nil ||
+			len(q.visible(a.From)) > 1 && slices.ContainsFunc(q.referencesIn(a.Span), func(r *reference) bool { return !q.ownedBy(b, r) })
 	}
 }
 

@@ -22,6 +22,7 @@ func (q *query) deriveConditions() {
 	for _, b := range q.blocks {
 		q.addEqualities(b)
 	}
+	q.crossDerived()
 	for _, s := range q.sources {
 		if !q.sharded(s) {
 			continue
@@ -56,6 +57,9 @@ func (q *query) equalTo(column *reference) []*reference {
 				columns = append(columns, e.from)
 			}
 		}
+	}
+	for _, stored := range columns {
+		columns = append(columns, q.exposures(stored)...)
 	}
 	return columns
 }
@@ -295,7 +299,13 @@ func neverNull(r *reference) bool { return !r.source.nullable && !r.definition()
 
 // plainRows reports whether each of a block's rows comes from its own rows of the tables alone.
 func (q *query) plainRows(b *block) bool {
-	return !q.grouped(b) && !b.Has(syntax.Having) && !b.Has(syntax.Limit) && !anyIn(b.All, q.windows, q.wholeRows, q.assignments)
+	return !q.grouped(b) && !b.Has(syntax.Having) && !q.irregular && !q.spansRows(b)
+}
+
+// spansRows reports whether something other than grouping makes a block's rows depend on each
+// other. A stored function may be an aggregate.
+func (q *query) spansRows(b *block) bool {
+	return b.Has(syntax.Limit) || anyIn(b.All, q.windows, q.wholeRows, q.assignments, q.stored)
 }
 
 func (q *query) grouped(b *block) bool {

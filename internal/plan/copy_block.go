@@ -27,14 +27,9 @@ type blockCopier struct {
 }
 
 // copyBlock reports whether it gave the block one copy in place of its tables.
-func (f *finisher) copyBlock(b *block, partials bool) bool {
+func (f *finisher) copyBlock(b *block) bool {
 	pushed := sqltext.Span{From: b.Keyword[syntax.From], To: max(b.tables.To, b.Body[syntax.Where].To)}
 	if b.node == nil || len(b.sources) == 0 || !f.selfContained(b, pushed) {
-		return false
-	}
-	// Such a copy lacks the keys from which a server reasons about what a group determines.
-	groups := f.grouped(b) || b.node.Distinct
-	if groups && !partials {
 		return false
 	}
 	unit, anchor := f.unitOf(b, b.sources)
@@ -43,7 +38,7 @@ func (f *finisher) copyBlock(b *block, partials bool) bool {
 	}
 	c := blockCopier{finisher: f, b: b, replaced: []sqltext.Span{pushed}}
 	c.copy = &exec.Copy{Unit: unit, From: f.of(b.With(syntax.From)), Where: f.of(b.Body[syntax.Where]), Lock: f.lock(b)}
-	if reduced := groups && c.groupAhead() || c.limitAhead(); !reduced && len(unit.Tables) == 1 {
+	if reduced := (f.grouped(b) || b.node.Distinct) && c.groupAhead() || c.limitAhead(); !reduced && len(unit.Tables) == 1 {
 		return false
 	}
 	use := copyUse{Span: pushed, format: "FROM %s AS %s", alias: f.Template(one(anchor.aliasToken))}
@@ -54,9 +49,14 @@ func (f *finisher) copyBlock(b *block, partials bool) bool {
 		return false
 	}
 	c.copy.Columns = append(c.copy.Columns, c.partials...)
-	f.addCopy(withVisibleColumn(c.copy), use)
+	index := f.addCopy(withVisibleColumn(c.copy), use)
+	for _, s := range b.sources {
+		f.copyOf[s] = index
+		for _, filter := range f.filtersAbove(s) {
+			c.copy.Narrow(filter)
+		}
+	}
 	f.final = slices.Concat(c.edits, f.final)
-	f.partial = f.partial || groups
 	return true
 }
 
@@ -64,7 +64,7 @@ func (f *finisher) copyBlock(b *block, partials bool) bool {
 // others need only the block's own columns.
 func (q *query) selfContained(b *block, pushed sqltext.Span) bool {
 	if anyIn(b.All, q.volatile) || b.natural || slices.ContainsFunc(b.sources, func(s *source) bool { return s.table < 0 }) ||
-		(b.node.OrderBy != nil) != b.Has(syntax.OrderBy) || len(q.blocksIn(b.All))-1 != len(q.blocksIn(pushed)) {
+		(b.node.OrderBy != nil) != b.Has(syntax.OrderBy) || q.sortedOutside(b) || len(q.blocksIn(b.All))-1 != len(q.blocksIn(pushed)) {
 		return false
 	}
 	for i := b.All.From; len(q.assignments) > 0 && i < b.All.To; i++ {
@@ -77,6 +77,15 @@ func (q *query) selfContained(b *block, pushed sqltext.Span) bool {
 		named := r.source == nil && !r.qualified() && b.Of(r.From) > syntax.Where && q.namesOutput(b, q.Name(r.From))
 		return !q.ownedBy(b, r) && !named && !using(r)
 	})
+}
+
+// sortedOutside is true of "(SELECT ...) ORDER BY", whose terms may be any columns of its tables.
+func (q *query) sortedOutside(b *block) bool {
+	before, after := b.All.From-1, b.All.To
+	for q.Is(before, "(") && q.Is(after, ")") {
+		before, after = before-1, after+1
+	}
+	return after > b.All.To && q.Is(after, "ORDER") && (before < q.span.From || q.Is(before, "(", ")"))
 }
 
 func (q *query) namesOutput(b *block, name string) bool {
@@ -133,6 +142,10 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 		if class := column.definition().Class(); class == schema.Enum || class == schema.Set || class == schema.Bit {
 			return true
 		}
+	}
+	// The quotient of two sums has more digits than a mean, which would make these functions DECIMAL.
+	if function == "avg" && c.mentions(c.span, "FLOOR", "CEIL", "CEILING") {
+		return true
 	}
 	return combined[function] == "" || c.hidesDigits(a.arguments) ||
 		slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool { return r.source == nil })

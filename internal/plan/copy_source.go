@@ -21,7 +21,7 @@ func (f *finisher) copySource(s *source) error {
 	if cp.From = sqltext.Format("FROM %s", f.of(whole)); s.bare {
 		cp.From, use.format, use.alias = sqltext.Format("%s AS %s", cp.From, alias), "%s", nil
 	}
-	var filters []sqltext.Template
+	filters := f.filtersAbove(s)
 	for _, filter := range s.block.filters {
 		if f.filtersAlone(filter, s) {
 			filters = append(filters, sqltext.Format("(%s)", f.of(filter.Span)))
@@ -175,7 +175,9 @@ func (q *query) joinedColumns(s *source) (columns []int) {
 
 // placeIn is where a source's column is in its copy, or -1.
 func placeIn(cp *exec.Copy, s *source, column int) int {
-	return slices.IndexFunc(cp.Columns, func(c exec.CopyColumn) bool { return column >= 0 && c.Definition == &s.definition.Columns[column] })
+	return slices.IndexFunc(cp.Columns, func(c exec.CopyColumn) bool {
+		return column >= 0 && c.TableAlias != "" && c.Table == s.table && c.Definition.Name == s.definition.Columns[column].Name
+	})
 }
 
 // link lets the values of one copy narrow another.
@@ -183,13 +185,16 @@ func (f *finisher) link() {
 	for _, e := range f.equalities {
 		from, hasFrom := f.copyOf[e.from.source]
 		to, hasTo := f.copyOf[e.to.source]
-		if !hasFrom || !hasTo || !exec.Linkable(e.from.definition(), e.to.definition()) {
+		if !hasFrom || !hasTo || from == to || !exec.Linkable(e.from.definition(), e.to.definition()) {
 			continue
 		}
 		copies := f.finish.Copies
-		copies[to].Links = append(copies[to].Links, exec.Link{
-			Column: placeIn(copies[to], e.to.source, e.to.column), RuleKey: f.isKey(e.to),
+		link := exec.Link{
+			Column: placeIn(copies[to], e.to.source, e.to.column), RuleKey: f.isKey(e.to) && copies[to].Unit.Tables[0] == e.to.source.table,
 			Other: from, OtherColumn: placeIn(copies[from], e.from.source, e.from.column),
-		})
+		}
+		if link.Column >= 0 && link.OtherColumn >= 0 && !slices.Contains(copies[to].Links, link) {
+			copies[to].Links = append(copies[to].Links, link)
+		}
 	}
 }

@@ -21,10 +21,10 @@ type finisher struct {
 	// final has the finishing statement's edits, apart from the uses of copies.
 	final []sqltext.Edit
 	uses  []copyUse
-	// copyOf has the copies that hold plain rows of one source.
+	// copyOf has the copy that holds each source's columns.
 	copyOf map[*source]int
-	// partial is true if a copy holds partial aggregates.
-	partial bool
+	// pushed has the blocks whose tables one copy stands for.
+	pushed []sqltext.Span
 }
 
 // A copyUse is the place of a copy in the finishing statement.
@@ -44,7 +44,8 @@ func (q *query) finish(r rendering) (*exec.Finish, error) {
 		return nil, wire.Unsupported("DEFAULT(column) and sequences in a query across sub-tables", "write the value")
 	}
 	f, err := q.finisher(r, true)
-	if err == nil && f.partial {
+	if err == nil && f.pushed != nil {
+		f.finish.Groups = slices.ContainsFunc(q.blocks, func(b *block) bool { return b.node != nil && (q.grouped(b) || b.node.Distinct) })
 		var plain *finisher
 		if plain, err = q.finisher(r, false); err == nil {
 			f.finish.Fallback = plain.finish
@@ -56,24 +57,20 @@ func (q *query) finish(r rendering) (*exec.Finish, error) {
 	return f.finish, nil
 }
 
-func (q *query) finisher(r rendering, partials bool) (*finisher, error) {
+func (q *query) finisher(r rendering, copiesBlocks bool) (*finisher, error) {
 	f := &finisher{rendering: r, final: slices.Clone(q.edits), copyOf: map[*source]int{}}
 	f.finish = &exec.Finish{CallsStored: len(q.stored) > 0}
 	var err error
 	if f.finish.Node, err = q.finishingNode(); err != nil {
 		return nil, err
 	}
-	var pushed []sqltext.Span
-	isPushed := func(token int) bool {
-		return slices.ContainsFunc(pushed, func(s sqltext.Span) bool { return s.Holds(token) })
-	}
 	for _, b := range q.blocks {
-		if !isPushed(b.All.From) && f.copyBlock(b, partials) {
-			pushed = append(pushed, b.All)
+		if copiesBlocks && !f.isPushed(b.All.From) && f.copyBlock(b) {
+			f.pushed = append(f.pushed, b.All)
 		}
 	}
 	for _, s := range q.sources {
-		if s.table >= 0 && !isPushed(s.aliasToken) {
+		if s.table >= 0 && !f.isPushed(s.aliasToken) {
 			if err := f.copySource(s); err != nil {
 				return nil, err
 			}
@@ -98,6 +95,10 @@ func (q *query) finisher(r rendering, partials bool) (*finisher, error) {
 		return nil, wire.Unsupported("so many uses of tables in a query across sub-tables", "divide the query")
 	}
 	return f, nil
+}
+
+func (f *finisher) isPushed(token int) bool {
+	return slices.ContainsFunc(f.pushed, func(s sqltext.Span) bool { return s.Holds(token) })
 }
 
 // finishingNode is where the statement's stored functions are, or else the first schema's home.

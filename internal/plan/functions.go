@@ -44,6 +44,9 @@ func (c *collector) bindFunctions() error {
 
 func (c *collector) bindFunction(name tableName, effect syntax.Effect, arguments int) error {
 	token, lower := name.table, strings.ToLower(c.Name(name.table))
+	if lower == "st_collect" { // an aggregate that the parser takes for a plain function
+		c.wholeRows = append(c.wholeRows, token)
+	}
 	switch effect {
 	case syntax.Stored:
 		return c.bindStored(name)

@@ -119,6 +119,9 @@ func (m *merger) addOrder() bool {
 	if len(items) == 0 && m.Dialect.MariaDB && !m.merge.Combines { // its GROUP BY sorts
 		order, items = m.group, m.items(m.block, syntax.GroupBy)
 	}
+	if m.merge.Combines && len(m.merge.Group) == 0 { // there is one row
+		return ok
+	}
 	for i := 0; ok && i < len(order); i++ {
 		if m.constant(order[i]) {
 			continue
@@ -145,7 +148,9 @@ func (m *merger) add(t term) int {
 			return -1
 		}
 	} else {
-		added.Grouped = column == nil && slices.ContainsFunc(m.group, func(g term) bool { return m.sameTerm(g, t) })
+		// MariaDB lets ORDER BY name columns that it would not allow in the select list.
+		unlisted := t.field < 0 && m.Dialect.MariaDB && m.Dialect.Mode.Has(sqltext.OnlyFullGroupBy)
+		added.Grouped = len(m.group) > 0 && len(aggregates) == 0 && (column == nil || unlisted)
 	}
 	if added.Function == exec.Count {
 		added.Type = &countType

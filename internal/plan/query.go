@@ -80,6 +80,8 @@ type source struct {
 	table      int
 	definition *schema.Definition
 	cte        *cte
+	// origins goes with the definition of a derived table or a CTE, which may lack some columns.
+	origins []origin
 
 	name tableName
 	// aliasToken is the token by which columns qualify it: its alias, or else its name.

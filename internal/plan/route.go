@@ -29,7 +29,7 @@ func (q *query) build() (exec.Statement, error) {
 			return nil, err
 		}
 	default:
-		route.Lookup, route.Hint = q.lookup(), q.hint()
+		route.Lookup, route.Hint, route.Offset = q.lookup(), q.hint(), q.offset()
 		q.read(route, r)
 	}
 	if q.setsInsertID {

@@ -45,7 +45,11 @@ type term struct {
 }
 
 func (q *query) sameTerm(a, b term) bool {
-	return a.column.sameColumn(b.column) || !a.span.Empty() && !b.span.Empty() && q.Same(q.unwrap(a.span), q.unwrap(b.span))
+	// Same ignores case, which tells the aliases of tables apart.
+	return a.column.sameColumn(b.column) || !a.span.Empty() && !b.span.Empty() && q.Same(q.unwrap(a.span), q.unwrap(b.span)) &&
+		slices.EqualFunc(q.referencesIn(a.span), q.referencesIn(b.span), func(x, y *reference) bool {
+			return !x.qualified() || q.sameTableName(q.Name(x.To-3), q.Name(y.To-3))
+		})
 }
 
 // outputs lists a block's columns. It fails where the hub cannot spell out a *.
@@ -148,9 +152,11 @@ func (q *query) constant(t term) bool {
 
 // hidesDigits reports whether a span divides. A quotient has more digits inside a server than it
 // shows, so partial sums of quotients would not add up to the server's sum.
-func (q *query) hidesDigits(span sqltext.Span) bool {
+func (q *query) hidesDigits(span sqltext.Span) bool { return q.mentions(span, "/", "AVG") }
+
+func (q *query) mentions(span sqltext.Span, words ...string) bool {
 	for i := span.From; i < span.To; i++ {
-		if q.Is(i, "/", "AVG") {
+		if q.Is(i, words...) {
 			return true
 		}
 	}

@@ -104,6 +104,16 @@ func (q *query) lock(b *block) sqltext.Template {
 // limit reads a block's LIMIT. It is nil if there is none, or if it is not made of plain numbers.
 func (q *query) limit(b *block) *exec.Limit { return q.limitAt(b.Body[syntax.Limit]) }
 
+// offset is that of the whole statement's LIMIT, or nil.
+func (q *query) offset() *exec.Operand {
+	body := sqltext.Span{From: q.FindKeyword(q.span, "LIMIT") + 1, To: q.span.To}
+	body.To = q.FindKeyword(body, "FOR", "LOCK", "INTO")
+	if limit := q.limitAt(body); limit != nil {
+		return limit.Offset
+	}
+	return nil
+}
+
 func (p *planner) limitAt(span sqltext.Span) *exec.Limit {
 	number := func(token int) *exec.Operand {
 		if kind := p.HoleKind(token); kind != sqltext.IntegerHole && kind != sqltext.ParamHole {

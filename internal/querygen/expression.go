@@ -64,6 +64,8 @@ func (g *generator) column(s scope) value {
 func (g *generator) expression(s scope) value {
 	v := g.column(s)
 	switch roll := g.random.IntN(100); {
+	case v.kind == bits: // whether a server shows its digits or its bytes depends on the plan
+		return value{"(" + v.sql + " + 0)", huge}
 	case roll < 20 && forms[v.kind] != nil:
 		return g.derive(v, s)
 	case roll < 25 && forms[v.kind] != nil:
@@ -89,7 +91,7 @@ func (g *generator) literal(k *kind) string {
 		literal = fmt.Sprint(g.random.IntN(26))
 	}
 	if (k == integer || k == text || k == moment) && !strings.ContainsAny(literal, `\É`) && !strings.Contains(literal, "''") && g.parameters && g.chance(50) {
-		return "${" + literal + "}"
+		return "?{" + literal + "}"
 	}
 	return literal
 }
@@ -205,7 +207,7 @@ func (g *generator) aggregate(s scope) value {
 		return value{fmt.Sprintf("GROUP_CONCAT(%s%s ORDER BY %[2]s)", distinct, pick(g, append(s.of(integer), v)).sql), prose}
 	case roll < 62 && v.kind == integer:
 		return value{pick(g, values("BIT_OR|BIT_AND|BIT_XOR")) + "(" + v.sql + ")", huge}
-	case roll < 82 && v.kind != bits: // the servers differ from themselves on the type of MIN of a BIT
+	case roll < 82:
 		return value{pick(g, values("MIN|MAX")) + "(" + v.sql + ")", v.kind}
 	}
 	return value{"COUNT(" + g.maybe(40, "DISTINCT ") + v.sql + ")", integer}

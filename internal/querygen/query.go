@@ -9,7 +9,7 @@ import (
 
 // A Query is one random SELECT.
 type Query struct {
-	// SQL has ${} around the literals that may be sent as parameters.
+	// SQL has ?{} around the literals that may be sent as parameters.
 	SQL string
 	// Ordered is true if the order of the rows is determined.
 	Ordered bool
@@ -279,6 +279,6 @@ func (g *generator) order(r *relation, fields, sortable scope) {
 	}
 	r.sql, r.ordered = r.sql+" ORDER BY "+strings.Join(items, ", "), true
 	if g.chance(60) {
-		r.sql += " LIMIT " + pick(g, values("1|3|${5}|12|2, 4|${6} OFFSET ${3}|100 OFFSET 8"))
+		r.sql += " LIMIT " + pick(g, values("1|3|?{5}|12|2, 4|?{6} OFFSET ?{3}|100 OFFSET 8"))
 	}
 }

@@ -20,7 +20,9 @@ func (s *Session) succeeded(p *plan.Plan) {
 		return
 	}
 	if _, counted := s.call.Assigned[exec.FoundRowsVariable]; s.reply.hasRows && !counted {
-		s.FoundRows = s.reply.rows
+		if s.FoundRows = s.reply.rows; s.FoundRows > 0 {
+			s.FoundRows += s.call.Skipped
+		}
 	}
 	// MariaDB keeps the last warnings through statements that use no table.
 	if p.UsesTables || !s.Dialect.MariaDB || s.call.OK.Warnings > 0 {

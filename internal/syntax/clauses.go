@@ -72,7 +72,7 @@ func clauseAt(s *sqltext.Source, i int) (Clause, int) {
 		return Set, 1
 	case s.Is(i, "WHERE"):
 		return Where, 1
-	case s.Is(i, "GROUP") && !s.Is(i-1, "FOR"):
+	case s.Is(i, "GROUP") && s.Is(i+1, "BY") && !s.Is(i-1, "FOR"):
 		return GroupBy, 2
 	case s.Is(i, "HAVING"):
 		return Having, 1
@@ -80,7 +80,7 @@ func clauseAt(s *sqltext.Source, i int) (Clause, int) {
 		return Window, 1
 	case s.Is(i, "ORDER") && !s.Is(i-1, "FOR"):
 		return OrderBy, 2
-	case s.Is(i, "LIMIT"), s.Is(i, "FETCH"):
+	case s.Is(i, "LIMIT"), s.Is(i, "FETCH"), startsOffset(s, i):
 		return Limit, 1
 	case s.Is(i, "FOR") && s.Is(i+1, "UPDATE", "SHARE"), s.Is(i, "LOCK") && s.Is(i+1, "IN"):
 		return Lock, 0

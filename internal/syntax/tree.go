@@ -97,10 +97,17 @@ func (t *Tree) TokenAt(offset int) int {
 
 func (t *Tree) writeStandIn(span sqltext.Span) {
 	var text strings.Builder
-	skip := omissions(t.Source, span)
+	skip, disguised := omissions(t.Source, span), disguises(t.Source, span)
 	for i := span.From; i < span.To && len(t.tokens) <= MaxTokens; i++ {
 		if len(skip) > 0 && i == skip[0].From {
 			i, skip = skip[0].To-1, skip[1:]
+			text.WriteByte(' ')
+			continue
+		}
+		word, replaced := disguised[i]
+		if !replaced {
+			word = standIn(t.Source, i)
+		} else if word == "" {
 			text.WriteByte(' ')
 			continue
 		}
@@ -108,7 +115,7 @@ func (t *Tree) writeStandIn(span sqltext.Span) {
 			text.WriteByte(' ')
 		}
 		t.offsets, t.tokens = append(t.offsets, int32(text.Len())), append(t.tokens, int32(i))
-		text.WriteString(standIn(t.Source, i))
+		text.WriteString(word)
 	}
 	t.text = text.String()
 }

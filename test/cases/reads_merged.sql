@@ -1,0 +1,80 @@
+-- Reads whose parts the hub puts together by itself.
+
+-- Order, for every type.
+SELECT id FROM samples ORDER BY ubig DESC, big, id
+SELECT id, exact FROM samples ORDER BY exact, id
+SELECT id FROM samples ORDER BY single, approx, id
+SELECT id, filled, bits FROM samples ORDER BY bits, filled, id
+SELECT id, clock FROM samples ORDER BY clock DESC, id
+SELECT id FROM samples ORDER BY day, moment, stamp, yr, id
+SELECT id, size, flags FROM samples ORDER BY size, flags DESC, id
+SELECT id FROM samples ORDER BY padded, words, latin, cased, id
+SELECT id FROM samples ORDER BY raw, bytes, id
+SELECT id FROM samples ORDER BY story, lump, id
+SELECT id FROM users ORDER BY name COLLATE utf8mb4_bin DESC, id
+SELECT id FROM users ORDER BY FIELD(country, ?{'JP'}, ?{'DE'}) DESC, id LIMIT ?{7} OFFSET ?{2}
+SELECT id, age AS name FROM users ORDER BY name, users.name, id
+SELECT id, -age AS age FROM users ORDER BY age + 0, id
+SELECT u.age + U.id, U.age + u.id FROM users u JOIN users U USING (id) ORDER BY U.age + u.id, u.id
+SELECT u.id, u.id + u.id FROM users u JOIN orders U ON U.user_id = u.id ORDER BY U.id + U.id
+SELECT id FROM users ORDER BY ?{1}, id DESC
+SELECT * FROM users ORDER BY 5, 1 LIMIT 18446744073709551615 OFFSET 35
+SELECT id FROM users ORDER BY id LIMIT 0
+SELECT id FROM users ORDER BY 9
+SELECT id FROM users ORDER BY absent
+
+-- Groups.
+SET sql_mode = 'ONLY_FULL_GROUP_BY'
+    SELECT COUNT(*) FROM users ORDER BY id
+    SELECT DATE_FORMAT(placed, '%Y-%m'), COUNT(*) FROM orders GROUP BY DATE_FORMAT(placed, '%Y-%m') ORDER BY DATE_FORMAT(placed, '%Y-%m')
+    SELECT LEFT(country, 1), SUM(balance) FROM users GROUP BY 1 ORDER BY LEFT(country, 1) DESC
+    SELECT name, COUNT(*) FROM users GROUP BY country
+    [outcome] SELECT COUNT(*) FROM users GROUP BY country ORDER BY name
+    SELECT COUNT(*), MAX(age) FROM users GROUP BY id ORDER BY balance, id
+    SELECT u.id, u.name, COUNT(*) FROM users u JOIN orders o ON o.user_id = u.id GROUP BY u.id ORDER BY 3, 1
+    SELECT o.id, o.total, COUNT(*) FROM orders o JOIN addresses a USING (user_id) GROUP BY o.id HAVING COUNT(*) > 1
+    SELECT d.name, COUNT(*) FROM (SELECT u.id, u.name FROM users u JOIN orders o ON o.user_id = u.id) d GROUP BY d.id
+    SELECT d.name FROM (SELECT id, name FROM users ORDER BY id LIMIT 5) d GROUP BY d.id
+[text] SELECT age DIV ?{10} AS decade, COUNT(*) FROM users GROUP BY decade ORDER BY decade
+SELECT COUNT(*), SUM(total), AVG(total), MIN(placed), MAX(status) FROM orders WHERE id < 0
+SELECT SUM(ubig), AVG(big), SUM(exact), AVG(exact), MIN(clock), MAX(stamp), MIN(size), MAX(flags), MAX(yr) FROM samples
+SET div_precision_increment = 9
+    SELECT status, AVG(total), AVG(quantity) FROM orders GROUP BY status ORDER BY status
+SELECT user_id, MIN(status) FROM orders GROUP BY user_id ORDER BY MIN(status), user_id
+[untyped] SELECT tiny, MIN(YEAR(day)), MAX(YEAR(day)), MAX(yr) FROM samples GROUP BY tiny
+SELECT id, YEAR(day) FROM samples ORDER BY 2, 1
+SELECT DISTINCT size, yr FROM samples ORDER BY size DESC, yr
+
+-- Each sub-table is sent only its own keys of a long list.
+SELECT id FROM users WHERE id IN (1, 2, 3, 4, 5, 6, 7, -8, 9, 10, 11, 99) ORDER BY id
+SELECT u.id, i.id FROM users u JOIN invoices i ON i.user_id = u.id WHERE u.id IN (1, 2, 3, 7, 14, 21, 28, 35) AND i.id IN (0, 10, 20, 30, 99, 199, 200, 399)
+SELECT u.id, o.id FROM users u LEFT JOIN orders o ON o.user_id = u.id AND o.user_id IN (2, 5, 10, 17, 26, 37, 7, 22) WHERE u.id < 12
+SELECT country, MAX(age + 1) FROM users WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8, 9) GROUP BY country HAVING COUNT(*) > 0
+
+-- What the session asks for.
+SET sql_select_limit = 3
+    SELECT id FROM users ORDER BY id
+    SELECT id FROM users ORDER BY id LIMIT 5
+    SELECT country, COUNT(*) FROM users GROUP BY country ORDER BY country
+    SELECT u.id, i.id FROM users u JOIN invoices i ON i.user_id = u.id ORDER BY 2 DESC
+SET time_zone = '-08:00'
+    SELECT id, stamp FROM samples ORDER BY stamp, id
+    SELECT MIN(stamp), MAX(stamp), COUNT(DISTINCT stamp) FROM samples WHERE stamp > '2000-01-01 02:00:00'
+    SELECT s.stamp, DATE(s.stamp) FROM samples s JOIN products p ON p.id = s.id
+SET NAMES latin1
+    SELECT id, name FROM users ORDER BY name, id
+    SELECT s.words, s.latin FROM samples s JOIN products p ON p.id = s.id
+SELECT COUNT(DISTINCT t) FROM (SELECT NOW(6) AS t FROM users UNION ALL SELECT NOW(6) FROM invoices) d
+SELECT MIN(NOW(6)) = MAX(NOW(6)), MAX(CURTIME(6)) = CURTIME(6) FROM orders
+SELECT id FROM users ORDER BY id LIMIT ?{5}, ?{10}
+    SELECT FOUND_ROWS()
+    SELECT id FROM users ORDER BY id LIMIT 10 OFFSET 35
+    SELECT FOUND_ROWS()
+    SELECT id FROM products ORDER BY id LIMIT 2, 3
+    SELECT FOUND_ROWS()
+    SELECT SQL_CALC_FOUND_ROWS id FROM users ORDER BY id LIMIT 2, 3
+    SELECT FOUND_ROWS()
+
+-- Columns say which table they come from.
+[exact] SELECT * FROM users WHERE age > 60
+[exact] SELECT u.id, o.total AS paid FROM users u JOIN orders o ON o.user_id = u.id WHERE o.quantity = 2
