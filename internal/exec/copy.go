@@ -119,9 +119,7 @@ func (cp *Copy) columnTypes(c *Call) ([]*schema.Column, error) {
 		for i := 0; err == nil && i < len(types); i++ {
 			if types[i] == nil {
 				types[i], probed = &probed[0], probed[1:]
-				if types[i].Nullable = true; types[i].Class() == schema.Year { // MySQL's YEAR() has that type, but not its range
-					types[i].Type = "int unsigned"
-				}
+				types[i].Nullable = true
 			}
 		}
 		return types, err

@@ -85,13 +85,13 @@ func describeFragment(c *Call, g *gather, empty sqltext.Template) ([]wire.Column
 	return result.Columns, nil
 }
 
-// survivesUnion is false for ZEROFILL, which a union drops, and for a BIT expression, which it
-// turns from digits into bytes.
+// survivesUnion is false for ZEROFILL, which a union drops, for a BIT expression, which it turns
+// from digits into bytes, and for MySQL's YEAR(), which it holds to the range of the type YEAR.
 func survivesUnion(columns []wire.Column) bool {
 	for i := range columns {
 		column := &columns[i]
 		if column.Flags&mysql.ZEROFILL_FLAG != 0 && column.Type != mysql.MYSQL_TYPE_YEAR ||
-			column.Type == mysql.MYSQL_TYPE_BIT && len(column.OrgTable) == 0 {
+			(column.Type == mysql.MYSQL_TYPE_BIT || column.Type == mysql.MYSQL_TYPE_YEAR) && len(column.OrgTable) == 0 {
 			return false
 		}
 	}

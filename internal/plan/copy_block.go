@@ -143,6 +143,10 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 			return true
 		}
 	}
+	// MySQL's YEAR() has the type YEAR, but not its range.
+	if (function == "min" || function == "max") && !c.Dialect.MariaDB && c.mentions(a.arguments, "YEAR") {
+		return true
+	}
 	// The quotient of two sums has more digits than a mean, which would make these functions DECIMAL.
 	if function == "avg" && c.mentions(c.span, "FLOOR", "CEIL", "CEILING") {
 		return true
