@@ -46,7 +46,7 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 func gatherAs(c *Call, g gather, plain []wire.Column) (announced bool, err error) {
 	var result []wire.Column
 	announce, unseen := g.columns, g.ahead()
-	g.separate, g.preview = plain == nil, true
+	g.separate, g.preview = g.separate || plain == nil, true
 	g.columns = func(got []wire.Column) error {
 		if result == nil {
 			result = restore(c, plain, got)

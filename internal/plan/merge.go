@@ -48,6 +48,7 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Unit: unit, Select: sqltext.Join(sqltext.Text(verb), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
+		CutApart: !q.Dialect.MariaDB && q.grouped(b),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil

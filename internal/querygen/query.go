@@ -161,7 +161,7 @@ func (g *generator) selection(r request) relation {
 	if r.outer != nil {
 		filters = append(filters, g.link(r.outer, qualified))
 	}
-	for range pick(g, []int{0, 0, 1, 1, 2}) {
+	for range pick(g, []int{0, 0, 0, 1, 1, 1, 2}) {
 		filters = append(filters, g.condition(qualified, r.depth))
 	}
 	if filters != nil {
@@ -230,7 +230,11 @@ func (g *generator) fields(r request, s, qualified scope) (fields scope) {
 func (g *generator) grouping(r request, s scope, from string) (fields, sortable scope, clauses string) {
 	var keys scope
 	for range pick(g, []int{0, 1, 1, 1, 2}) {
-		if key := g.expression(s); !slices.Contains(keys, key) {
+		key := g.expression(s)
+		if ruleKeys := g.ruleKeys(s); len(ruleKeys) > 0 && g.chance(20) {
+			key = pick(g, ruleKeys)
+		}
+		if !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -245,7 +249,7 @@ func (g *generator) grouping(r request, s scope, from string) (fields, sortable 
 		fields = slices.Clone(keys[pick(g, []int{0, 0, 0, min(1, len(keys))}):])
 		for range 1 + g.random.IntN(3) {
 			a := g.aggregate(s)
-			if forms[a.kind] != nil && g.chance(15) {
+			if forms[a.kind] != nil && g.chance(25) {
 				a = g.derive(a, scope{a})
 			}
 			fields = append(fields, a)

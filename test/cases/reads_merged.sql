@@ -43,6 +43,8 @@ SET div_precision_increment = 9
 SELECT user_id, MIN(status) FROM orders GROUP BY user_id ORDER BY MIN(status), user_id
 [untyped] SELECT tiny, MIN(YEAR(day)), MAX(YEAR(day)), MAX(yr) FROM samples GROUP BY tiny
 SELECT id, YEAR(day) FROM samples ORDER BY 2, 1
+SELECT id, ROUND(SUM(balance), 1) FROM users GROUP BY id ORDER BY 2, 1 LIMIT 5
+SELECT user_id, SUM(quantity) + 1 FROM orders GROUP BY user_id ORDER BY SUM(quantity) + 1 DESC, 1 LIMIT 5
 SELECT DISTINCT size, yr FROM samples ORDER BY size DESC, yr
 
 -- Each sub-table is sent only its own keys of a long list.
