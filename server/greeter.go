@@ -60,7 +60,7 @@ func (g *greeter) like(info *backend.Info) (*protocol.Server, error) {
 	}
 	handshake := protocol.NewServerWithAuth(info.Greeting, uint8(info.DefaultCollation), mysql.AUTH_CACHING_SHA2_PASSWORD, g.key, g.tls, scrambleCheck{})
 	handshake.MaxAllowedPacket = maxLoginPacket
-	err := errors.Join(handshake.SetInitialStatus(status), handshake.SetCapability(mysql.CLIENT_FOUND_ROWS|mysql.CLIENT_MULTI_STATEMENTS))
+	err := errors.Join(handshake.SetInitialStatus(status), handshake.SetCapability(mysql.CLIENT_FOUND_ROWS|mysql.CLIENT_LOCAL_FILES|mysql.CLIENT_MULTI_STATEMENTS))
 	if err == nil {
 		g.info, g.handshake = info, handshake
 	}

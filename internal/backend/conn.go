@@ -17,6 +17,8 @@ type Request struct {
 	SQL    []byte
 	Params []wire.Param
 	Format wire.Format
+	// Files is set for LOAD DATA LOCAL.
+	Files FileSource
 }
 
 // A Conn is a connection to a server. Send it requests, then read each reply with Next and Row.
@@ -156,6 +158,9 @@ func (c *Conn) Next() ([]wire.Column, error) {
 	}
 	if packet[0] == mysql.OK_HEADER {
 		return nil, c.finish(packet)
+	}
+	if packet[0] == mysql.LocalInFile_HEADER {
+		return c.upload(packet[1:])
 	}
 	count, err := wire.ColumnCount(packet)
 	if err != nil {

@@ -82,7 +82,7 @@ func (s *Server) configure(c *client.Conn, foundRows bool) error {
 	c.BufferSize = 4096 // used only for the handshake
 	c.SetAttributes(map[string]string{"program_name": "myhub"})
 	c.UnsetCapability(mysql.CLIENT_QUERY_ATTRIBUTES)
-	err := errors.Join(c.SetCapability(mysql.CLIENT_MULTI_RESULTS), c.SetCapability(mysql.CLIENT_PS_MULTI_RESULTS))
+	err := errors.Join(c.SetCapability(mysql.CLIENT_MULTI_RESULTS), c.SetCapability(mysql.CLIENT_PS_MULTI_RESULTS), c.SetCapability(mysql.CLIENT_LOCAL_FILES))
 	if foundRows {
 		err = errors.Join(err, c.SetCapability(mysql.CLIENT_FOUND_ROWS))
 	}

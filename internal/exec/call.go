@@ -54,6 +54,8 @@ type Engine struct {
 type Session struct {
 	Borrower *backend.Borrower
 	Counts   backend.Counts
+	// Files is nil unless the client can send them.
+	Files backend.FileSource
 	// Tx is nil in autocommit.
 	Tx         *xa.Tx
 	Autocommit bool

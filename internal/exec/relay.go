@@ -3,6 +3,8 @@ package exec
 import (
 	"cmp"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -29,6 +31,11 @@ func (c *Call) relayOn(conn *backend.Conn, request backend.Request, assigns []st
 }
 
 func (c *Call) passReply(conn *backend.Conn, request backend.Request, out Sink) error {
+	if c.scope.LoadsFile {
+		if request.Files = c.Files; c.Files == nil {
+			return wire.Errorf(mysql.ER_NOT_ALLOWED_COMMAND, "Loading local data is disabled; this must be enabled on both the client and server sides")
+		}
+	}
 	if err := conn.Send(request); err != nil {
 		return err
 	}

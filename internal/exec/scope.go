@@ -22,6 +22,8 @@ type Scope struct {
 	Home           *backend.Node
 	DeletesByAlias bool
 
+	// LoadsFile is true for LOAD DATA LOCAL.
+	LoadsFile bool
 	// UsesClock is true if all parts of the statement must agree on the time.
 	UsesClock bool
 	// Assigns lists the variables that the statement may set, by their names in backend.Settings.

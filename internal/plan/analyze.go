@@ -115,6 +115,10 @@ func (c *collector) addStatement() {
 		b = &block{Clauses: syntax.Clauses{All: c.span}}
 		c.addTables(b, n.Table, nil)
 		b.sources[0].bare = true
+	case *ast.LoadDataStmt:
+		b = &block{Clauses: syntax.Clauses{All: c.span}}
+		c.addSource(b, &ast.TableSource{Source: n.Table}).bare = true
+		c.claimed[c.FindKeyword(c.span, "TABLE")] = true
 	default:
 		return
 	}

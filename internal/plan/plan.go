@@ -97,6 +97,8 @@ func (p *planner) statement() (exec.Statement, error) {
 		return p.show()
 	case p.Is(0, "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE"):
 		return p.definition()
+	case p.Is(0, "LOAD"):
+		return p.load()
 	case p.startsData(0), p.Is(0, "DO"):
 		return p.data(p.All())
 	}

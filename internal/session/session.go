@@ -65,6 +65,9 @@ func (h *Hub) Open(login Login) (*Session, error) {
 	s.call.Session, s.request.Admit = &s.Session, s.admit
 	s.Borrower.User, s.request.Admin = s.User, s.Admin
 	s.multiStatements = login.Capabilities&mysql.CLIENT_MULTI_STATEMENTS != 0
+	if login.Capabilities&mysql.CLIENT_LOCAL_FILES != 0 {
+		s.Files = &s.reply
+	}
 	s.activity.waitTimeout.Store(int64(defaultWaitTimeout))
 	s.activity.writeTimeout.Store(int64(defaultWriteTimeout))
 	if login.Database != "" {

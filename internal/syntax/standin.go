@@ -39,7 +39,7 @@ func standIn(s *sqltext.Source, i int) string {
 }
 
 func namesCharset(s *sqltext.Source, i int) bool {
-	return s.IsKeyword(i-1, "COLLATE") || s.Is(i+1, ")", "COLLATE") &&
+	return s.IsKeyword(i-1, "COLLATE") || s.Is(0, "LOAD") && s.Is(i-1, "SET") && s.Is(i-2, "CHARACTER") || s.Is(i+1, ")", "COLLATE") &&
 		(s.IsKeyword(i-1, "USING") || s.Is(i-1, "SET") && s.Is(i-2, "CHARACTER", "CHAR") || s.Is(i-1, "CHARSET") && s.Is(i-2, "CHAR", ")") && s.Is(i-3, "AS") == s.Is(i-2, "CHAR"))
 }
 

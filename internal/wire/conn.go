@@ -122,6 +122,9 @@ func (c *Conn) makeRoom(n int) {
 	c.unread = 0
 }
 
+// Detach keeps what has been read so far valid through further reads, until Trim.
+func (c *Conn) Detach() { c.in, c.unread = append(borrowBulk(), c.in[c.unread:]...), 0 }
+
 // StartCommand makes the next packet the first of a command.
 func (c *Conn) StartCommand() { c.seq = 0 }
 
