@@ -42,6 +42,17 @@ func (a *Allocator) Generator(c Column) *Generator {
 	return g
 }
 
+// Restart is Generator.Restart for a table, which may have no generator yet.
+func (a *Allocator) Restart(ctx context.Context, schema, table string) error {
+	a.mu.Lock()
+	g := a.generators[tableName{schema, table}]
+	a.mu.Unlock()
+	if g == nil {
+		return nil
+	}
+	return g.Restart(ctx)
+}
+
 // Close gives back the unused ids of sequences. Call it before the servers' connections close.
 func (a *Allocator) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)

@@ -109,6 +109,11 @@ func (w *watcher) checkNodes(ctx context.Context) {
 			if err := s.readTables(conn); err != nil || !s.exists {
 				return err
 			}
+			if s.tables[objectsTable] {
+				if err := w.readObjects(conn, s.node); err != nil {
+					return err
+				}
+			}
 			return s.confirmLosses(conn)
 		})
 		if isRefusal(err) || err == nil && !s.exists {

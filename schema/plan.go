@@ -170,6 +170,10 @@ func (p *plan) prepareCreation(ctx context.Context) error {
 	if len(parts) == 0 {
 		return nil
 	}
+	if p.Dropped() {
+		p.postpone(parts, errors.New("the table was dropped"))
+		return nil
+	}
 	if p.live != nil {
 		if err := checkParents(p.template.statement, p.Schema.Config); err != nil {
 			return fmt.Errorf("%s cannot be made: %w", p.place(parts[0]), err)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
@@ -20,6 +21,8 @@ type reading struct {
 	server     *server
 	quoted     string
 	digest     digest
+	// began keeps a slow reading from replacing one that was taken after later DDL.
+	began time.Time
 }
 
 // A digest stands for the reply to SHOW CREATE TABLE, so that a change is seen in one cheap statement.
@@ -55,7 +58,7 @@ func (s *server) readTable(ctx context.Context, quoted string) (*reading, error)
 }
 
 func (s *server) readWithText(ctx context.Context, quoted string) (r *reading, created creation, err error) {
-	r = &reading{server: s, quoted: quoted}
+	r = &reading{server: s, quoted: quoted, began: time.Now()}
 	err = s.read(ctx, func(conn *backend.Conn) error {
 		r.definition, created, err = readDefinition(conn, quoted)
 		return err

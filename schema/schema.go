@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"myhub/conf"
 	"myhub/internal/backend"
@@ -28,6 +29,7 @@ type Schema struct {
 
 	catalog *Catalog
 	byName  names[*Table]
+	objects atomic.Pointer[map[string]object] // replaced under mu
 
 	mu        sync.Mutex
 	unsharded map[string]*reading

@@ -83,7 +83,10 @@ func (p *pass) survey(ctx context.Context) {
 		if err := s.readDatabase(conn); err != nil {
 			return err
 		}
-		return s.readTables(conn)
+		if err := s.readTables(conn); err != nil || !s.tables[objectsTable] {
+			return err
+		}
+		return p.readObjects(conn, s.node)
 	})
 }
 

@@ -29,6 +29,9 @@ type Table struct {
 	faults []atomic.Pointer[wire.Error]
 	// settled is set while provisioning has nothing left to do for it.
 	settled atomic.Bool
+	dropped atomic.Bool
+	// changing is held by the DDL that is under way.
+	changing chan struct{}
 
 	mu sync.Mutex // orders the writers of answer, and guards the rest
 	// placement is the signature under which the stored rows were placed, once that is known.
@@ -52,7 +55,7 @@ type answer struct {
 }
 
 func newTable(s *Schema, config conf.Table, rule *rules.Rule, schemaNodes []*backend.Node, nodes map[string]*node) *Table {
-	t := &Table{Schema: s, Name: config.Name, Config: config, Rule: rule}
+	t := &Table{Schema: s, Name: config.Name, Config: config, Rule: rule, changing: make(chan struct{}, 1)}
 	add := func(n *backend.Node, name string) {
 		t.Parts = append(t.Parts, Part{Node: n, Name: name, Quoted: n.Table(name)})
 	}
@@ -84,6 +87,9 @@ func (t *Table) Missing(part int) error {
 }
 
 func (t *Table) setFault(part int, fault *wire.Error) {
+	if t.Dropped() {
+		fault = nil
+	}
 	old := t.faults[part].Swap(fault)
 	if (old == nil) == (fault == nil) {
 		return
@@ -105,6 +111,9 @@ func (t *Table) goneFault(part int) *wire.Error {
 
 // Definition returns the live definition, which any reachable sub-table can give.
 func (t *Table) Definition(ctx context.Context) (*Definition, error) {
+	if t.Dropped() {
+		return nil, wire.NoSuchTable(t.Schema.Name, t.Name)
+	}
 	if a := t.answer.Load(); a != nil {
 		return a.definition, a.err
 	}
@@ -177,7 +186,7 @@ func errNoRuleKey(name string) error {
 func (t *Table) publish(fresh *reading) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.refused {
+	if old := t.answer.Load(); t.refused || old != nil && old.reading != nil && fresh.began.Before(old.reading.began) {
 		return
 	}
 	next := &answer{reading: fresh}

@@ -75,7 +75,7 @@ func (t *template) sql(p place) string {
 // choose. It leaves the choice to them where the name is too long, or the table will be renamed.
 func constraintName(name, source, target string) (renamed string, ok bool) {
 	renamed = target + "_" + strings.TrimPrefix(name, source+"_")
-	return renamed, utf8.RuneCountInString(renamed) <= conf.MaxNameLength && !strings.HasPrefix(target, conf.ReservedPrefix)
+	return renamed, utf8.RuneCountInString(renamed) <= conf.MaxNameLength && !strings.HasPrefix(target, scratchPrefix)
 }
 
 func (t *template) create(conn *backend.Conn, p place) error {

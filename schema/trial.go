@@ -17,8 +17,10 @@ type trial struct {
 	sql    string
 }
 
+const scratchPrefix = conf.ReservedPrefix + "scratch_"
+
 func scratchName() string {
-	return conf.ReservedPrefix + "scratch_" + strings.ToLower(rand.Text()[:12])
+	return scratchPrefix + strings.ToLower(rand.Text()[:12])
 }
 
 // try makes a table from the template and drops it again, so that a statement that the server

@@ -75,6 +75,9 @@ func (p *planner) table(n tableName) (exec.Table, error) {
 		return exec.Table{}, err
 	}
 	if logical := s.Table(name); logical != nil {
+		if logical.Dropped() {
+			return exec.Table{}, wire.NoSuchTable(s.Name, name)
+		}
 		return exec.Table{Schema: s, Name: logical.Name, Logical: logical, Parts: logical.Parts}, nil
 	}
 	if s.Home == nil {

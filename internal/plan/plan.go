@@ -99,6 +99,10 @@ func (p *planner) statement() (exec.Statement, error) {
 		return p.definition()
 	case p.Is(0, "LOAD"):
 		return p.load()
+	case p.Is(0, "ANALYZE", "CHECK", "CHECKSUM", "OPTIMIZE", "REPAIR"):
+		return p.maintenance()
+	case p.Is(0, "FLUSH"):
+		return nil, wire.Denied("RELOAD")
 	case p.startsData(0), p.Is(0, "DO"):
 		return p.data(p.All())
 	}

@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/exec"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
+	"myhub/schema"
+)
+
+// createThenFill plans CREATE TABLE ... SELECT from sharded tables. A server derives the columns
+// from one sub-table of each, and an INSERT ... SELECT brings the rows.
+func (d *definer) createThenFill(q *query, r rendering, tables []exec.Table) (exec.Statement, error) {
+	verb, head := "INSERT", sqltext.Span{To: d.query}
+	if d.Is(head.To-1, "AS") {
+		head.To--
+	}
+	if d.Is(head.To-1, "IGNORE") {
+		verb = "INSERT IGNORE"
+	} else if d.Is(head.To-1, "REPLACE") {
+		verb = "REPLACE"
+	}
+	if d.Is(1, "OR") || len(q.assignments) > 0 {
+		return nil, errCreateSelect
+	}
+	subject := tables[len(q.scope.Tables)]
+	create := d.definingRoute(tables, sqltext.Format("%s SELECT * FROM (%s) AS q LIMIT 0", r.of(head), r.of(q.span)))
+	create.Spread = exec.Refusal{Err: errCreateSelect}
+	drop := d.definingRoute([]exec.Table{subject}, sqltext.Format("DROP TABLE %s", slot(exec.TableSlot, 0)))
+	selection, err := q.build()
+	if err != nil {
+		return nil, err
+	}
+	target, source, schemas := d.Template(d.names[0].span()), d.Template(q.span), d.plan.Schemas
+	database, blacklist := d.Database, d.Blacklist
+
+	fill := func(c *exec.Call, columns []string) error {
+		var sql sqltext.Output
+		sqltext.Format(verb+" INTO %s (%s) %s", target, sqltext.Text(quotedList(columns)), source).Render(&sql, c.Statement, nil)
+		subject.Schema.Changed()
+		return runText(c, &Request{Database: database, Blacklist: blacklist, Admit: admitOnly(schemas)}, sql.SQL)
+	}
+	return exec.Steps{func(c *exec.Call, out exec.Sink) error {
+		columns, err := columnNames(c, selection)
+		if err == nil {
+			err = create.RunOnSample(c, out)
+		}
+		if err != nil || slices.ContainsFunc(c.Warnings, func(w wire.Warning) bool { return w.Code == mysql.ER_TABLE_EXISTS_ERROR }) {
+			return err
+		}
+		if err = fill(c, columns); err != nil {
+			c.Borrower.Resume() // the table goes even after KILL QUERY
+			_ = drop.Run(c, out)
+		}
+		return err
+	}}, nil
+}
+
+var errCreateSelect = wire.Unsupported("this CREATE TABLE ... SELECT from a sharded table", "create the table, then INSERT ... SELECT")
+
+func columnNames(c *exec.Call, query exec.Statement) ([]string, error) {
+	columns, err := query.Describe(c)
+	names := make([]string, len(columns))
+	for i := range columns {
+		names[i] = string(columns[i].Name)
+	}
+	return names, err
+}
+
+func quotedList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = sqltext.QuoteName(name)
+	}
+	return strings.Join(quoted, ",")
+}
+
+func admitOnly(schemas []*schema.Schema) func(string) error {
+	return func(name string) error {
+		if slices.ContainsFunc(schemas, func(s *schema.Schema) bool { return s.Name == name }) {
+			return nil
+		}
+		return wire.Errorf(mysql.ER_NEED_REPREPARE, "A definition changed while the statement ran; run it again")
+	}
+}
+
+// runText plans and runs, as part of the call, a statement whose text is known only now.
+func runText(c *exec.Call, r *Request, text []byte) error {
+	r.Context, r.Engine, r.Settings, r.Statement = c.Borrower.Context(), c.Engine, c.Settings, &sqltext.Statement{}
+	if _, err := r.Statement.Scan(text, c.Dialect); err != nil {
+		return err
+	}
+	plan, err := build(r)
+	if err != nil {
+		return err
+	}
+	defer func(own *sqltext.Statement) { c.Statement = own }(c.Statement)
+	c.Statement = r.Statement
+	return plan.Root.Run(c, exec.Discard{})
+}
