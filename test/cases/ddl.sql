@@ -77,6 +77,6 @@ CREATE TABLE child (code CHAR(2), FOREIGN KEY (code) REFERENCES countries (code)
 
 CHECKSUM TABLE users, countries, products
 [outcome] ANALYZE TABLE users, products
-CHECK TABLE users, countries, products, users_0
+CHECK TABLE users, countries, products, _myhub_layout
 OPTIMIZE TABLE tickets
 REPAIR TABLE tickets
