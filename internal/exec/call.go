@@ -63,6 +63,7 @@ type Session struct {
 	ConnectionID         uint32
 	User, Host, Database string
 	Admin                bool
+	Viewer               Viewer
 
 	// What earlier statements left.
 	LastInsertID, FoundRows  uint64
@@ -110,6 +111,8 @@ type Call struct {
 	Skipped uint64
 	// Assigned has the variables that the statement set, as SQL literals.
 	Assigned map[string]string
+	// Derived has the subqueries that stand in for tables of the catalog.
+	Derived [][]byte
 
 	scope    *Scope
 	settings *backend.Settings // the session's, or those of the current step

@@ -18,6 +18,8 @@ const (
 	// FactSlot is a Fact of the session.
 	FactSlot
 	KeyListSlot
+	// DerivedSlot is one of Call.Derived.
+	DerivedSlot
 	// PartSlot is the number of the part that is being read.
 	PartSlot
 	// The rest are filled by the operator that owns the template.
@@ -52,6 +54,8 @@ func (c *Call) Fill(out *sqltext.Output, slot sqltext.Slot) {
 		out.SQL = c.appendFact(out.SQL, Fact(slot.Index))
 	case PartSlot:
 		out.SQL = strconv.AppendInt(out.SQL, int64(c.part), 10)
+	case DerivedSlot:
+		c.fillDerived(out, int(slot.Index))
 	case KeyListSlot:
 		c.fillKeyList(out, int(slot.Index))
 	default:

@@ -23,7 +23,7 @@ func (p *planner) analyze(span sqltext.Span) (*query, error) {
 	c := collector{query: q, claimed: map[int]bool{}}
 	c.addStatement()
 	tree.Root.Accept(&c)
-	for _, step := range []func() error{c.arrange, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, c.checkClaims, q.loadDefinitions} {
+	for _, step := range []func() error{c.arrange, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions} {
 		if c.lost {
 			return nil, syntax.ErrRejected
 		}
@@ -235,6 +235,11 @@ func (c *collector) bindTables() error {
 		c.claim(s.name.span())
 		if s.cte = c.cteNamed(s.name); s.cte != nil {
 			s.table = -1
+			continue
+		}
+		if system, err := c.bindSystem(s); err != nil {
+			return err
+		} else if system {
 			continue
 		}
 		table, err := c.table(s.name)

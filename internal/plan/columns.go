@@ -53,7 +53,7 @@ func (c *collector) bindQualifiers() error {
 func (q *query) qualifiedSource(name sqltext.Span) *source {
 	for _, sources := range q.visible(name.From) {
 		for _, s := range sources {
-			if q.sameTableName(q.Name(s.aliasToken), q.Name(name.To-1)) &&
+			if q.qualifies(name, s) || q.sameTableName(q.Name(s.aliasToken), q.Name(name.To-1)) &&
 				(name.To-name.From == 1 || s.table >= 0 && q.sameTableName(q.tableOf(s).Schema.Name, q.Name(name.From))) {
 				return s
 			}

@@ -14,7 +14,7 @@ import (
 
 // lookup recognises a read of plain columns from at most one row, found by an integer key.
 func (q *query) lookup() *exec.Lookup {
-	if len(q.blocks) != 1 || len(q.sources) != 1 || !q.plainSelect(q.blocks[0]) {
+	if len(q.blocks) != 1 || len(q.sources) != 1 || q.sources[0].table < 0 || !q.plainSelect(q.blocks[0]) {
 		return nil
 	}
 	b, s := q.blocks[0], q.sources[0]

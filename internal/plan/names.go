@@ -8,6 +8,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
+	"myhub/internal/catalog"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -37,8 +38,8 @@ func (p *planner) schemaNamed(name string) (*schema.Schema, error) {
 	if name == "" {
 		return nil, wire.ErrNoDatabase
 	}
-	if strings.EqualFold(name, "information_schema") {
-		return nil, wire.Unsupported("information_schema", "use SHOW")
+	if catalog.IsInformationSchema(name) {
+		return nil, errSystemHere
 	}
 	s := p.Engine.Catalog.Schema(name)
 	if s != nil {
@@ -119,20 +120,7 @@ func (p *planner) sameTableName(a, b string) bool {
 	return a == b || p.Engine.Cluster.Info().FoldsNames && strings.EqualFold(a, b)
 }
 
-// anyNode is where a statement without tables runs: with the default schema's data if it has any.
-func (p *planner) anyNode() *backend.Node {
-	if s := p.Engine.Catalog.Schema(p.Database); s != nil && s.Home != nil {
-		return s.Home
-	} else if s != nil && len(s.Nodes) > 0 {
-		return s.Nodes[0]
-	}
-	for _, node := range p.Engine.Cluster.Nodes {
-		if node.Server.Info() != nil {
-			return node
-		}
-	}
-	return nil
-}
+func (p *planner) anyNode() *backend.Node { return p.Engine.AnyNode(p.Database) }
 
 // newScope fills in where a statement on these tables may run.
 func (p *planner) newScope(tables []exec.Table) exec.Scope {

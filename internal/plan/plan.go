@@ -13,6 +13,7 @@ import (
 
 	"myhub/blacklist"
 	"myhub/internal/backend"
+	"myhub/internal/catalog"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
@@ -37,6 +38,9 @@ type Plan struct {
 	Blacklisted bool
 	// Defaults are the variables that SET gives back their defaults.
 	Defaults []string
+
+	// Outline is what PROCESSLIST shows of the statement.
+	Outline string
 
 	pins []pin
 }
@@ -66,6 +70,8 @@ type planner struct {
 	*Request
 	*sqltext.Source
 	plan *Plan
+	// scans give the rows of the system tables that it reads.
+	scans []catalog.Source
 }
 
 func build(r *Request) (*Plan, error) {
@@ -73,6 +79,9 @@ func build(r *Request) (*Plan, error) {
 	var err error
 	if p.plan.Control, err = p.control(); err == nil && p.plan.Control == nil {
 		p.plan.Root, err = p.statement()
+	}
+	if p.plan.Outline = p.outline(); err == nil {
+		err = p.withCatalog()
 	}
 	if errors.Is(err, syntax.ErrRejected) {
 		err = p.rejected()
@@ -93,7 +102,7 @@ func (p *planner) statement() (exec.Statement, error) {
 		return exec.ExplainRoute{Statement: root}, err
 	case p.Is(0, "EXPLAIN", "DESCRIBE", "DESC") && p.explained() > 0:
 		return p.explain()
-	case p.Is(0, "SHOW", "EXPLAIN", "DESCRIBE", "DESC"):
+	case p.Is(0, "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "HELP"):
 		return p.show()
 	case p.Is(0, "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE"):
 		return p.definition()

@@ -82,6 +82,8 @@ type source struct {
 	cte        *cte
 	// origins goes with the definition of a derived table or a CTE, which may lack some columns.
 	origins []origin
+	// system is the server's own schema, if the table is in one.
+	system string
 
 	name tableName
 	// aliasToken is the token by which columns qualify it: its alias, or else its name.

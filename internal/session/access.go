@@ -3,6 +3,7 @@ package session
 import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/catalog"
 	"myhub/internal/plan"
 	"myhub/internal/wire"
 )
@@ -38,6 +39,10 @@ func (s *Session) refuseBlacklisted() error {
 }
 
 func (s *Session) use(database string) error {
+	if catalog.IsInformationSchema(database) {
+		s.Database = catalog.InformationSchema
+		return nil
+	}
 	schema := s.snapshot.Engine.Catalog.Schema(database)
 	if schema != nil {
 		database = schema.Name

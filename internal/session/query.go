@@ -82,6 +82,7 @@ func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Pla
 // run executes a plan in s.call, and ends its reply.
 func (s *Session) run(p *plan.Plan, more bool) error {
 	s.reply.hasRows, s.reply.rows = false, 0
+	s.process.plan.Store(p)
 	err := s.permit(p)
 	if err == nil && p.Control != nil {
 		err = s.control(p.Control)

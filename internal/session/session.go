@@ -33,6 +33,7 @@ type Session struct {
 	account  *conf.User
 	login    Login
 	activity activity
+	process  process
 	limits   limits
 
 	reply           reply
@@ -75,6 +76,8 @@ func (h *Hub) Open(login Login) (*Session, error) {
 			return nil, err
 		}
 	}
+	s.Viewer = viewer{s}
+	s.publishIdentity()
 	if err := h.add(s); err != nil {
 		return nil, err
 	}
@@ -126,6 +129,7 @@ func (s *Session) serveCommand() error {
 		err = s.reply.WriteError(wire.AsError(err))
 	}
 	s.call.End()
+	s.publishIdentity()
 	if open := s.Tx != nil && (s.explicit || s.Tx.Started()); open != s.activity.inTransaction.Load() {
 		s.activity.inTransaction.Store(open)
 	}
@@ -161,6 +165,8 @@ func (s *Session) command(packet []byte) error {
 		return s.acknowledge(s.prepared.reset(body))
 	case mysql.COM_INIT_DB:
 		return s.acknowledge(s.use(string(body)))
+	case mysql.COM_FIELD_LIST:
+		return s.fieldList(body)
 	case mysql.COM_PING:
 		return s.acknowledge(nil)
 	case mysql.COM_RESET_CONNECTION:

@@ -59,6 +59,7 @@ func (s *Session) inspect(idleTransaction time.Duration) {
 	if a.sameCommand += tick; commands != a.seenCommands {
 		a.seenCommands, a.sameCommand = commands, 0
 	}
+	s.process.publishAge(commands, a.sameCommand)
 	if a.sameWrite += tick; write != a.seenWrite || write == 0 {
 		a.seenWrite, a.sameWrite = write, 0
 	}

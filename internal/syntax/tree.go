@@ -115,6 +115,9 @@ func (t *Tree) writeStandIn(span sqltext.Span) {
 			text.WriteByte(' ')
 		}
 		t.offsets, t.tokens = append(t.offsets, int32(text.Len())), append(t.tokens, int32(i))
+		if i == span.From && t.Is(i, "WHERE") { // the condition of a SHOW, by itself
+			word = "DO"
+		}
 		text.WriteString(word)
 	}
 	t.text = text.String()
