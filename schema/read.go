@@ -84,6 +84,16 @@ func readDefinition(conn *backend.Conn, quoted string) (*Definition, creation, e
 	return d, created, err
 }
 
+// ReadTemporary is the definition of a temporary table on a connection under OwnSettings. It is nil
+// if the name means no table there, or a lasting one.
+func ReadTemporary(conn *backend.Conn, quotedTable string) (*Definition, error) {
+	definition, created, err := readDefinition(conn, quotedTable)
+	if isAbsent(err) || created.text != "" && !strings.HasPrefix(created.text, "CREATE TEMPORARY") {
+		return nil, nil
+	}
+	return definition, err
+}
+
 // ReadColumns also serves for temporary tables. Names and defaults arrive in the connection's
 // character_set_results, and a TIMESTAMP's default in its time zone.
 func ReadColumns(conn *backend.Conn, quotedTable string) ([]Column, error) {

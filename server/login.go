@@ -2,10 +2,8 @@ package server
 
 import (
 	"bytes"
-	"crypto/subtle"
 	"crypto/tls"
 	"net"
-	"net/netip"
 	"reflect"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 
 	"myhub/conf"
 	"myhub/internal/session"
-	"myhub/internal/wire"
 )
 
 // loginTimeout is the servers' default for connect_timeout.
@@ -28,10 +25,10 @@ type login struct {
 	server   *Server
 	snapshot *session.Snapshot
 	offered  uint32
-	address  netip.Addr
+	door
 
 	heard []byte
-	// account stays nil for a user that is unknown, or not allowed from this address.
+	// account is nil until the password has been checked.
 	account  *conf.User
 	database string
 	session  *session.Session
@@ -39,7 +36,7 @@ type login struct {
 
 // logIn returns the client's session and the connection to go on with, or nil.
 func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.Conn) {
-	l := &login{TCPConn: conn, server: s, snapshot: s.hub.Snapshot()}
+	l := &login{TCPConn: conn, server: s, door: door{hub: s.hub}, snapshot: s.hub.Snapshot()}
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.log.Warn("a handshake failed", "address", l.address, "cause", cause)
@@ -78,10 +75,7 @@ func (l *login) Read(p []byte) (int, error) {
 
 // GetCredential keeps the client's own method where it can be heard. An unknown user goes through
 // the same steps as a known one.
-func (l *login) GetCredential(name string) (protocol.Credential, bool, error) {
-	if user := l.snapshot.User(name); user != nil && user.IPs.Contains(l.address) && l.snapshot.Config.AllowIPs.Contains(l.address) {
-		l.account = user
-	}
+func (l *login) GetCredential(string) (protocol.Credential, bool, error) {
 	const sslFlagByte, sslFlag = 5, byte(mysql.CLIENT_SSL >> 8)
 	method := mysql.AUTH_NATIVE_PASSWORD
 	if l.heard[sslFlagByte]&sslFlag != 0 || bytes.Contains(l.heard, []byte(mysql.AUTH_CACHING_SHA2_PASSWORD)) {
@@ -97,13 +91,9 @@ func (l *login) UseDB(name string) error {
 }
 
 func (l *login) OnAuthSuccess(c *protocol.Conn) (err error) {
-	if _, secure := c.Conn.Conn.(*tls.Conn); l.account.RequireTLS && !secure {
-		const secureTransportRequired = 3159
-		return wire.Errorf(secureTransportRequired, "Connections using insecure transport are prohibited for user '%s'", l.account.Name)
-	}
 	l.session, err = l.server.hub.Open(session.Login{
 		Account: l.account, ConnectionID: c.ConnectionID(), Host: l.address.String(), Database: l.database,
-		Capabilities: c.Capability() & l.offered, Collation: c.CollationID(),
+		Capabilities: c.Capability() & l.offered, Collation: c.CollationID(), Authenticate: l.authenticate,
 	})
 	return err
 }
@@ -124,27 +114,16 @@ func (scrambleCheck) Validate(method string) bool {
 
 func (scrambleCheck) Authenticate(c *protocol.Conn, method string, scramble []byte) error {
 	conn := c.Conn.Conn
-	if secure, ok := conn.(*tls.Conn); ok {
+	secure, isSecure := conn.(*tls.Conn)
+	if isSecure {
 		conn = secure.NetConn()
 	}
 	l := conn.(*login)
+	l.secure = isSecure
 	salt := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes() // the library has no other way to give it
-	if len(scramble) == 1 && scramble[0] == 0 {                   // how some clients send no password
-		scramble = nil
-	}
-	if l.account == nil || subtle.ConstantTimeCompare(scramble, scrambleOf(l.account.Password, method, salt)) == 0 {
-		using := map[bool]string{true: "YES", false: "NO"}[len(scramble) > 0]
-		return wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s' (using password: %s)", c.GetUser(), l.address, using)
-	}
-	if method == mysql.AUTH_NATIVE_PASSWORD || len(scramble) == 0 {
-		return nil
+	account, err := l.authenticate(session.Proof{User: c.GetUser(), Method: method, Salt: salt, Scramble: scramble})
+	if l.account = account; err != nil || method == mysql.AUTH_NATIVE_PASSWORD || account.Password == "" {
+		return err
 	}
 	return c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
-}
-
-func scrambleOf(password, method string, salt []byte) []byte {
-	if method == mysql.AUTH_NATIVE_PASSWORD {
-		return mysql.CalcNativePassword(salt, []byte(password))
-	}
-	return mysql.CalcCachingSha2Password(salt, []byte(password))
 }

@@ -27,6 +27,9 @@ func (t *Tx) Snapshot(scope []*backend.Node, need backend.Need) error {
 	if err := t.usable(); err != nil || t.options.Isolation != RepeatableRead || !slices.ContainsFunc(scope, t.lacksView) {
 		return err
 	}
+	if err := t.anchorAtTemporaries(need); err != nil {
+		return err
+	}
 	err := t.openViews(nil, scope, t.needs(need, nil))
 	if err != nil {
 		t.dropUnbegun()

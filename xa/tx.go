@@ -59,6 +59,9 @@ func (t *Tx) Join(nodes, scope []*backend.Node, need backend.Need, home *backend
 	if err := t.usable(); err != nil || len(nodes) == 0 {
 		return into, err
 	}
+	if err := t.anchorAtTemporaries(need); err != nil {
+		return into, err
+	}
 	if t.anchor == nil {
 		t.anchor = nodes[0]
 		if home != nil {
@@ -85,6 +88,15 @@ func (t *Tx) Join(nodes, scope []*backend.Node, need backend.Need, home *backend
 	}
 	t.wrote = t.wrote || access == Write
 	return into, nil
+}
+
+// anchorAtTemporaries makes the ordinary branch the one with the session's temporary tables, which
+// MySQL allows in no XA branch.
+func (t *Tx) anchorAtTemporaries(need backend.Need) (err error) {
+	if node := t.borrower.PinnedAt(backend.TemporaryTables); t.anchor == nil && node != nil {
+		_, err = t.borrow(node, t.needs(need, nil))
+	}
+	return err
 }
 
 // needs is a statement's Need for each of its servers.

@@ -16,6 +16,7 @@ type Borrower struct {
 	User string
 
 	interrupted atomic.Bool
+	pins        [holdKinds]pin
 
 	mu     sync.Mutex // held for as long as kills are under way
 	held   []*Conn
@@ -57,6 +58,9 @@ func (b *Borrower) BorrowSpare(server *Server, need Need) (*Conn, error) {
 }
 
 func (b *Borrower) take(p *pool, need Need) (*Conn, error) {
+	if c := b.pinnedOn(p.server); c != nil && p != p.server.spare {
+		return c.unpark(need)
+	}
 	need.user = b.User
 	c, err := p.take(b.ctx, need)
 	if err != nil {
@@ -72,17 +76,22 @@ func (b *Borrower) take(p *pool, need Need) (*Conn, error) {
 // Return gives a connection back, after stopping anything it still runs.
 func (b *Borrower) Return(c *Conn) {
 	_ = c.Abandon() // put sees whatever it leaves broken
+	if b.pinnedOn(c.Server) == c {
+		c.park()
+		return
+	}
 	b.mu.Lock()
 	if i := slices.Index(b.held, c); i >= 0 {
 		b.held = slices.Delete(b.held, i, i+1)
 	}
 	b.mu.Unlock()
-	c.borrower = nil
+	c.borrower, c.parked = nil, false
 	c.pool.put(c)
 }
 
 // ReturnAll closes and gives back whatever is still held.
 func (b *Borrower) ReturnAll() {
+	b.pins = [holdKinds]pin{}
 	for _, c := range b.Held() {
 		c.Close()
 		b.Return(c)

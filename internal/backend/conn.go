@@ -37,6 +37,7 @@ type Conn struct {
 	settings  *Settings
 	database  string
 	manual    bool
+	parked    bool // pinned, and not in use
 	foundRows bool
 	idleFor   int // seconds, counted by the pool
 

@@ -1,10 +1,14 @@
 package backend
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
+
+// DatabaseCollation is the variable that USE sets.
+const DatabaseCollation = "collation_database"
 
 // Need is the session state that a statement needs on its connection.
 type Need struct {
@@ -44,7 +48,12 @@ func (c *Conn) Meet(need Need) error {
 	if c.satisfies(need) {
 		return nil
 	}
-	if need.Database != "" && need.Database != c.database {
+	// Only choosing a database again gives this variable its default, and doing so always does.
+	overridden := c.settings.Get(DatabaseCollation) != ""
+	if overridden {
+		need.Database, c.settings = cmp.Or(need.Database, c.database, "information_schema"), c.settings.With(DatabaseCollation, "")
+	}
+	if overridden || need.Database != "" && need.Database != c.database {
 		if err := c.command(mysql.COM_INIT_DB, need.Database); err != nil {
 			return err
 		}
@@ -57,6 +66,7 @@ func (c *Conn) Meet(need Need) error {
 		changes = append(changes, "autocommit=1")
 	}
 	if len(changes) == 0 {
+		c.settings = need.Settings
 		return nil
 	}
 	if err := c.Exec("SET " + strings.Join(changes, ",")); err != nil {

@@ -69,6 +69,8 @@ type Session struct {
 	LastInsertID, FoundRows  uint64
 	RowCount                 int64
 	WarningCount, ErrorCount uint64
+	// LockHolders maps a server's connection ids to the hub's, for IS_USED_LOCK.
+	LockHolders map[uint32]uint32
 
 	// These follow from each other; change them with Configure.
 	Settings *backend.Settings

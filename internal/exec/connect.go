@@ -127,7 +127,7 @@ func (c *Call) consistently(access xa.Access, work func() error) error {
 	switch {
 	case c.Tx == nil && !plain:
 		return c.atomically(work)
-	case c.Tx != nil && (!plain || c.Tx.Options().Isolation != xa.ReadCommitted || c.Tx.Wrote()):
+	case c.Tx != nil && (!plain || c.Tx.Options().Isolation != xa.ReadCommitted || c.Tx.Wrote() || c.Borrower.HasPins()):
 		return work()
 	}
 	// At READ COMMITTED each read has a snapshot of its own. A transaction without writes sees

@@ -53,7 +53,7 @@ func (r *Route) Run(c *Call, out Sink) error {
 		}
 	}
 	switch {
-	case r.Lookup != nil && c.Tx == nil:
+	case r.Lookup != nil && c.Tx == nil && !c.Borrower.HasPins():
 		return r.Lookup.run(c, r, node, out)
 	case r.InsertIDs != nil:
 		return r.InsertIDs.run(c, r, node, out)

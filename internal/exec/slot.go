@@ -43,6 +43,10 @@ const (
 	InTransactionFact
 	WarningCountFact
 	ErrorCountFact
+	// AccountFact is the user's name alone.
+	AccountFact
+	// LockHoldersFact is the branches of a CASE that turns a server's connection ids into the hub's.
+	LockHoldersFact
 )
 
 // Fill implements sqltext.Filler.
@@ -108,6 +112,13 @@ func (c *Call) appendFact(b []byte, fact Fact) []byte {
 		return fmt.Appendf(b, "COALESCE(%t,9223372036854775807)", c.Autocommit)
 	case InTransactionFact:
 		return fmt.Appendf(b, "(%t|0)", c.Tx != nil && (c.Autocommit || c.Tx.Started()))
+	case AccountFact:
+		return text(c.User)
+	case LockHoldersFact:
+		for onServer, onHub := range c.LockHolders {
+			b = fmt.Appendf(b, "WHEN %d THEN %d ", onServer, onHub)
+		}
+		return append(b, "ELSE 4294967295"...) // a client of another hub
 	case WarningCountFact:
 		return fmt.Appendf(b, unsigned, c.WarningCount)
 	}

@@ -23,7 +23,7 @@ func (p *planner) analyze(span sqltext.Span) (*query, error) {
 	c := collector{query: q, claimed: map[int]bool{}}
 	c.addStatement()
 	tree.Root.Accept(&c)
-	for _, step := range []func() error{c.arrange, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions} {
+	for _, step := range []func() error{c.arrange, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions, q.bindLocks, q.settleUses} {
 		if c.lost {
 			return nil, syntax.ErrRejected
 		}
@@ -326,7 +326,7 @@ func (q *query) loadDefinition(s *source) (err error) {
 	if table.Logical != nil {
 		s.definition, err = table.Logical.Definition(q.Context)
 	} else {
-		s.definition, err = table.Schema.Unsharded(q.Context, table.Name)
+		s.definition, err = q.unsharded(table.Schema, table.Name)
 	}
 	if err == nil {
 		table.Placement, s.used = s.definition.Placement, make([]bool, len(s.definition.Columns))

@@ -39,6 +39,9 @@ func NewCache(catalog *schema.Catalog) *Cache {
 
 // Plan finds or makes the statement's plan. The caller must still check its Schemas.
 func (c *Cache) Plan(r *Request) (*Plan, error) {
+	if len(r.Temporaries) > 0 {
+		return build(r)
+	}
 	s, version := r.Statement, c.catalog.Version()
 	key := append(append(s.Shape, 0, 0), r.Database...) // after the shape, in its spare memory
 	key = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(key, s.Dialect.Version), uint16(s.Dialect.Mode))

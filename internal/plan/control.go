@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
@@ -40,7 +42,7 @@ type (
 	// Kill ends a statement or a connection.
 	Kill struct {
 		OnlyQuery bool
-		ID        exec.Operand
+		ID        sqltext.Template
 	}
 )
 
@@ -86,6 +88,9 @@ func (c *cursor) name() string {
 
 // control returns nil for a statement of any other kind.
 func (p *planner) control() (Control, error) {
+	if p.Is(0, "LOCK") && p.Is(1, "TABLE", "TABLES") && len(p.Tokens) > 2 {
+		return p.lockTables()
+	}
 	c := &cursor{planner: p}
 	control := c.control()
 	if control != nil && c.at != len(p.Tokens) {
@@ -131,8 +136,12 @@ func (c *cursor) control() Control {
 		return c.kill()
 	case c.take("SHOW"):
 		return c.showWarnings()
+	case c.take("UNLOCK", "TABLES"), c.take("UNLOCK", "TABLE"):
+		return UnlockTables{}
+	case len(c.Tokens) == 4 && c.Is(0, "SET") && c.Kind(1) == sqltext.Variable && c.Is(2, "="):
+		return c.nextByVariable()
 	}
-	return nil
+	return c.dynamic()
 }
 
 func (c *cursor) begin() Control {
@@ -164,6 +173,28 @@ func (c *cursor) characteristic(into *Characteristics) bool {
 	return false
 }
 
+// nextByVariable reads SET @@transaction_isolation and its like, which without SESSION hold for one transaction.
+func (c *cursor) nextByVariable() Control {
+	var next NextTransaction
+	switch variable := strings.ToLower(c.Text(1)); variable {
+	case "@@" + exec.IsolationVariable(c.Dialect.MariaDB):
+		for level := range xa.Serializable + 1 {
+			if c.isAmong(one(3), level.String()) {
+				next.Isolation = new(level)
+			}
+		}
+	case "@@" + exec.ReadOnlyVariable(c.Dialect.MariaDB):
+		if c.isAmong(one(3), "0", "OFF", "1", "ON") {
+			next.ReadOnly = new(c.isAmong(one(3), "1", "ON"))
+		}
+	}
+	if next == (NextTransaction{}) {
+		return nil
+	}
+	c.at = len(c.Tokens)
+	return next
+}
+
 func (c *cursor) end() Control {
 	end := End{Commit: c.Is(0, "COMMIT")}
 	if c.take("WORK"); !end.Commit && c.take("TO") {
@@ -178,13 +209,12 @@ func (c *cursor) end() Control {
 }
 
 func (c *cursor) kill() Control {
+	_ = c.take("HARD") || c.take("SOFT")
 	kill := Kill{OnlyQuery: !c.take("CONNECTION") && c.take("QUERY")}
-	if c.Kind(c.at) == sqltext.Literal {
-		kill.ID = exec.Operand{Kind: exec.Hole, Hole: c.Tokens[c.at].Hole}
-	} else {
-		c.at = len(c.Tokens)
+	if c.Is(c.at, "ID", "USER") && !c.Is(c.at+1, "(") {
+		return c.malformed()
 	}
-	c.at++
+	kill.ID = c.until(len(c.Tokens))
 	return kill
 }
 

@@ -60,7 +60,7 @@ func (c *collector) bindFunction(name tableName, effect syntax.Effect, arguments
 		fact, isFact := functionFacts[lower]
 		switch {
 		case !isFact:
-			return wire.Unsupported("named locks", "lock a row with SELECT ... FOR UPDATE")
+			c.lockCalls = append(c.lockCalls, token)
 		case arguments > 0:
 			c.setsInsertID, c.assignments = true, append(c.assignments, token)
 		case c.Is(token+1, "("):

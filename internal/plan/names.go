@@ -75,6 +75,10 @@ func (p *planner) table(n tableName) (exec.Table, error) {
 	if err := p.portable(name); err != nil {
 		return exec.Table{}, err
 	}
+	if p.temporary(s, name) != nil {
+		return homeTable(s, name), nil
+	}
+	p.noteUse(s, n.table)
 	if logical := s.Table(name); logical != nil {
 		if logical.Dropped() {
 			return exec.Table{}, wire.NoSuchTable(s.Name, name)

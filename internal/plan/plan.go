@@ -38,6 +38,13 @@ type Plan struct {
 	Blacklisted bool
 	// Defaults are the variables that SET gives back their defaults.
 	Defaults []string
+	// Constant marks a SET whose outcome follows from its text and the session's settings.
+	Constant bool
+	// Tables are those for which LOCK TABLES matters.
+	Tables []TableUse
+	// Temporary and Locks are nil unless the statement leaves such state on its connection.
+	Temporary *TemporaryChange
+	Locks     *NamedLocks
 
 	// Outline is what PROCESSLIST shows of the statement.
 	Outline string
@@ -63,6 +70,8 @@ type Request struct {
 	// Admin may choose between errors. It must not change a plan, which all users share.
 	Admin     bool
 	Blacklist *blacklist.Lists
+	// Temporaries are the session's temporary tables. With any, a plan is the session's alone.
+	Temporaries map[TableID]*schema.Definition
 }
 
 // A planner plans one statement.
@@ -88,12 +97,15 @@ func build(r *Request) (*Plan, error) {
 	} else if errors.Is(err, syntax.ErrTooComplex) {
 		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values; divide it", syntax.MaxTokens)
 	}
+	p.finishUses()
 	p.plan.Blacklisted = p.blacklisted()
 	return p.plan, err
 }
 
 func (p *planner) statement() (exec.Statement, error) {
 	switch {
+	case p.temporarySubject() > 0:
+		return p.onTemporary()
 	case p.Is(0, "SET"):
 		return p.set()
 	case p.Is(0, "EXPLAIN") && p.Is(1, "ROUTE") && p.startsData(2):

@@ -34,6 +34,7 @@ type query struct {
 	windows, matches, volatile, stored, assignments []int
 	// wholeRows marks what must see a table's rows together, in their order, and as they are stored.
 	wholeRows, defaults []int
+	lockCalls           []int
 	setsInsertID        bool
 	// irregular is true if a subquery aggregates an outer block's rows.
 	irregular bool

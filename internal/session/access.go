@@ -3,6 +3,7 @@ package session
 import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/backend"
 	"myhub/internal/catalog"
 	"myhub/internal/plan"
 	"myhub/internal/wire"
@@ -53,6 +54,8 @@ func (s *Session) use(database string) error {
 	if schema == nil {
 		return wire.Errorf(mysql.ER_BAD_DB_ERROR, "Unknown database '%s'", database)
 	}
-	s.Database = database
+	if s.Database = database; s.Settings != nil {
+		s.Settings = s.Settings.With(backend.DatabaseCollation, "")
+	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"myhub/internal/exec"
 	"myhub/internal/plan"
+	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
 
@@ -16,7 +17,8 @@ func (s *Session) succeeded(p *plan.Plan) {
 	if s.RowCount = int64(s.call.OK.AffectedRows); s.reply.hasRows {
 		s.RowCount = -1
 	}
-	if _, showsWarnings := p.Control.(plan.ShowWarnings); showsWarnings {
+	switch p.Control.(type) {
+	case plan.ShowWarnings, plan.GetDiagnostics:
 		return
 	}
 	if _, counted := s.call.Assigned[exec.FoundRowsVariable]; s.reply.hasRows && !counted {
@@ -65,4 +67,28 @@ func (s *Session) showWarnings(show plan.ShowWarnings) error {
 		return err
 	}
 	return s.call.SendRows(&s.reply, warningColumns, rows)
+}
+
+func (s *Session) getDiagnostics(get plan.GetDiagnostics) error {
+	values := map[string]string{"NUMBER": strconv.Itoa(len(s.warnings)), "ROW_COUNT": strconv.FormatInt(s.RowCount, 10)}
+	if get.Condition != nil {
+		text, err := s.valueOf(s.selecting(get.Condition))
+		if err != nil {
+			return err
+		}
+		n, _ := strconv.Atoi(string(text))
+		if n < 1 || n > len(s.warnings) { // the statement succeeds, and adds a condition
+			s.warnings = append(s.warnings[:min(len(s.warnings), 1024)], wire.Warning{Level: "Error", Code: mysql.ER_DA_INVALID_CONDITION_NUMBER, Message: "Invalid condition number"})
+			s.WarningCount, s.ErrorCount, s.call.OK.Warnings = s.WarningCount+1, s.ErrorCount+1, 1
+			return nil
+		}
+		w := s.warnings[n-1]
+		values["MYSQL_ERRNO"], values["MESSAGE_TEXT"] = strconv.Itoa(int(w.Code)), sqltext.QuoteString(w.Message)
+		values["RETURNED_SQLSTATE"] = sqltext.QuoteString(mysql.NewError(w.Code, "").State)
+	}
+	settings := s.Settings
+	for _, item := range get.Items {
+		settings = settings.With(item.Variable, values[item.Name])
+	}
+	return s.configure(settings)
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"golang.org/x/time/rate"
@@ -22,6 +23,8 @@ type Snapshot struct {
 	Blacklist *blacklist.Lists
 	Engine    *exec.Engine
 	Plans     *plan.Cache
+
+	constants constantSets
 }
 
 // User finds an account by its name, or returns nil.
@@ -36,9 +39,11 @@ func (s *Snapshot) User(name string) *conf.User {
 
 // A Hub is the sessions of one process.
 type Hub struct {
-	Log      *slog.Logger
-	snapshot atomic.Pointer[Snapshot]
-	draining atomic.Bool
+	Log        *slog.Logger
+	snapshot   atomic.Pointer[Snapshot]
+	draining   atomic.Bool
+	started    time.Time
+	tableLocks tableLocks
 
 	mu       sync.Mutex
 	sessions map[uint32]*Session
@@ -48,7 +53,7 @@ type Hub struct {
 
 // NewHub returns one without sessions. Run Watch beside them.
 func NewHub(snapshot *Snapshot, log *slog.Logger) *Hub {
-	h := &Hub{Log: log, sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{}}
+	h := &Hub{Log: log, started: time.Now(), sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{}}
 	h.snapshot.Store(snapshot)
 	return h
 }
@@ -71,6 +76,9 @@ func (h *Hub) add(s *Session) error {
 func (h *Hub) remove(s *Session) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.sessions[s.ConnectionID] != s {
+		return
+	}
 	delete(h.sessions, s.ConnectionID)
 	if h.perUser[s.User]--; h.perUser[s.User] == 0 {
 		delete(h.perUser, s.User)

@@ -38,6 +38,10 @@ func (s *Session) limited(p *plan.Plan, out exec.Sink) error {
 	if s.limits.rate != nil && !s.limits.rate.Allow() {
 		return wire.Errorf(mysql.ER_USER_LIMIT_REACHED, "User '%s' has exceeded the 'maxQps' resource (current value: %d)", s.User, s.account.MaxQPS)
 	}
+	return s.timed(p, out)
+}
+
+func (s *Session) timed(p *plan.Plan, out exec.Sink) error {
 	if s.account.MaxQueryTime == 0 || p.Defines { // DDL that is cut short leaves more work than it saves
 		return s.execute(p, out)
 	}

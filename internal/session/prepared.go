@@ -18,9 +18,11 @@ const (
 )
 
 type preparedStatements struct {
-	byID   map[uint32]*preparedStatement
-	lastID uint32
-	bytes  int
+	byID    map[uint32]*preparedStatement
+	byName  map[string]*preparedStatement // those of the PREPARE statement
+	cursors cursorUse
+	lastID  uint32
+	bytes   int
 }
 
 // A preparedStatement holds nothing on any server. Connections prepare what its plan sends them.
@@ -30,9 +32,14 @@ type preparedStatement struct {
 	database string
 
 	// plan holds while the snapshot and its catalog's version do.
-	plan     *plan.Plan
-	snapshot *Snapshot
-	version  uint64
+	plan             *plan.Plan
+	snapshot         *Snapshot
+	version          uint64
+	temporaryChanges uint32
+
+	// columns are kept for PREPARE only. cursor is nil unless one is open.
+	columns []wire.Column
+	cursor  *cursor
 
 	params    []wire.Param
 	typed     bool
@@ -41,20 +48,25 @@ type preparedStatement struct {
 	longError error
 }
 
-func (s *Session) prepare(text []byte) error {
-	all := &s.prepared
-	if len(all.byID) >= maxPrepared || all.bytes+len(text) > maxPreparedBytes {
-		return wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, "Can't create more than %d prepared statements, or %d MB of them, in one session", maxPrepared, maxPreparedBytes>>20)
+func (s *Session) newPrepared(text []byte) (*preparedStatement, []wire.Column, error) {
+	if all := &s.prepared; len(all.byID)+len(all.byName) >= maxPrepared || all.bytes+len(text) > maxPreparedBytes {
+		return nil, nil, wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, "Can't create more than %d prepared statements, or %d MB of them, in one session", maxPrepared, maxPreparedBytes>>20)
 	}
 	ps := &preparedStatement{text: bytes.Clone(text), database: s.Database}
 	columns, err := s.describe(ps)
+	ps.params = make([]wire.Param, ps.scanned.Params)
+	return ps, columns, err
+}
+
+func (s *Session) prepare(text []byte) error {
+	ps, columns, err := s.newPrepared(text)
 	if err != nil {
 		return s.failed(err)
 	}
+	all := &s.prepared
 	if all.byID == nil {
 		all.byID = map[uint32]*preparedStatement{}
 	}
-	ps.params = make([]wire.Param, ps.scanned.Params)
 	all.lastID++
 	all.byID[all.lastID], all.bytes = ps, all.bytes+len(text)
 	return s.reply.WritePrepared(all.lastID, len(ps.params), columns, s.status())
@@ -63,6 +75,10 @@ func (s *Session) prepare(text []byte) error {
 func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
 	if err := s.replan(ps); err != nil {
 		return nil, err
+	}
+	switch ps.plan.Control.(type) {
+	case plan.Prepare, plan.Execute, plan.Deallocate:
+		return nil, errNotPreparable
 	}
 	s.call.Begin(s.snapshot.Engine, &ps.scanned, nil, wire.Binary)
 	if err := s.permit(ps.plan); err != nil || ps.plan.Root == nil {
@@ -75,7 +91,7 @@ func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
 // differently, because that is how the servers will read it.
 func (s *Session) replan(ps *preparedStatement) (err error) {
 	version := s.snapshot.Engine.Catalog.Version()
-	if ps.plan != nil && ps.snapshot == s.snapshot && ps.version == version && ps.scanned.Dialect == s.Dialect {
+	if ps.plan != nil && ps.snapshot == s.snapshot && ps.version == version && ps.scanned.Dialect == s.Dialect && ps.temporaryChanges == s.temporaryChanges {
 		return nil
 	}
 	ps.plan = nil
@@ -86,7 +102,7 @@ func (s *Session) replan(ps *preparedStatement) (err error) {
 		return wire.Errorf(mysql.ER_NEED_REPREPARE, "Prepared statement needs to be re-prepared")
 	}
 	ps.plan, err = s.plan(&ps.scanned, ps.database)
-	ps.snapshot, ps.version = s.snapshot, version
+	ps.snapshot, ps.version, ps.temporaryChanges = s.snapshot, version, s.temporaryChanges
 	return err
 }
 
@@ -96,8 +112,9 @@ func (s *Session) executePrepared(body []byte) error {
 		return s.failed(err)
 	}
 	defer ps.unbind()
-	// A cursor that is asked for is not opened, which the protocol allows: the rows come at once.
-	if _, err = wire.ParseExecute(rest, ps.params, ps.typed); err == nil {
+	s.prepared.closeCursor(ps)
+	wantsCursor, err := wire.ParseExecute(rest, ps.params, ps.typed)
+	if err == nil {
 		ps.typed, err = true, ps.longError
 	}
 	if err == nil {
@@ -105,7 +122,11 @@ func (s *Session) executePrepared(body []byte) error {
 	}
 	if err == nil {
 		s.call.Begin(s.snapshot.Engine, &ps.scanned, ps.params, wire.Binary)
-		err = s.run(ps.plan, false)
+		if wantsCursor && ps.plan.Root != nil && !ps.plan.Writes { // for others the protocol lets the rows come at once
+			err = s.openCursor(ps)
+		} else {
+			err = s.run(ps.plan, false)
+		}
 	}
 	if err != nil {
 		return s.failed(err)
@@ -149,12 +170,14 @@ func (all *preparedStatements) reset(body []byte) error {
 	ps, _, err := all.find(body, "mysqld_stmt_reset")
 	if err == nil {
 		ps.unbind()
+		all.closeCursor(ps)
 	}
 	return err
 }
 
 func (all *preparedStatements) close(body []byte) {
 	if id, _, err := wire.StatementID(body); err == nil && all.byID[id] != nil {
+		all.closeCursor(all.byID[id])
 		all.bytes -= len(all.byID[id].text)
 		delete(all.byID, id)
 	}

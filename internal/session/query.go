@@ -83,16 +83,29 @@ func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Pla
 func (s *Session) run(p *plan.Plan, more bool) error {
 	s.reply.hasRows, s.reply.rows = false, 0
 	s.process.plan.Store(p)
-	err := s.permit(p)
-	if err == nil && p.Control != nil {
-		err = s.control(p.Control)
-	} else if err == nil {
-		err = s.limited(p, &s.reply)
-	}
-	quits := errors.Is(err, errQuit)
-	if err != nil && !quits {
+	if err := s.permit(p); err != nil {
 		return err
 	}
+	var err error
+	switch p.Control.(type) {
+	case nil:
+		err = s.limited(p, &s.reply)
+	case plan.Execute, plan.SetStatement:
+		return s.delegate(p.Control, more)
+	default:
+		err = s.control(p.Control)
+	}
+	if err != nil && !errors.Is(err, errQuit) {
+		return err
+	}
+	if broken := s.conclude(p, more); broken != nil {
+		return broken
+	}
+	return err
+}
+
+// conclude ends the reply to a statement that succeeded.
+func (s *Session) conclude(p *plan.Plan, more bool) error {
 	s.succeeded(p)
 	ok := &s.call.OK
 	if ok.Status = s.status(); more {
@@ -103,23 +116,38 @@ func (s *Session) run(p *plan.Plan, more bool) error {
 	} else {
 		s.reply.broken = s.reply.WriteOK(ok)
 	}
-	if s.reply.broken != nil {
-		return s.reply.broken
-	}
-	return err
+	return s.reply.broken
 }
 
 func (s *Session) execute(p *plan.Plan, out exec.Sink) error {
-	if p.Defines {
-		return s.define(p, out)
+	if len(p.Tables) > 0 {
+		if err := s.enterTables(p); err != nil {
+			return err
+		}
+		defer s.leaveTables(p)
 	}
+	switch {
+	case p.Defines:
+		return s.define(p, out)
+	case p.Temporary != nil:
+		return s.changeTemporaries(p, out)
+	case p.Locks != nil:
+		return s.withLocks(p, out)
+	case p.Constant:
+		return s.setConstants(p, out)
+	}
+	return s.transact(p, out)
+}
+
+// transact runs a statement within the session's transaction, which it may begin or end.
+func (s *Session) transact(p *plan.Plan, out exec.Sink) error {
 	if s.Tx == nil && p.UsesTables && (!s.Autocommit || s.next != plan.Characteristics{}) {
 		s.begin(plan.Characteristics{}, false)
 	}
 	err := p.Root.Run(&s.call, out)
 	if err != nil && s.Tx != nil {
 		if err = s.Tx.Failed(err); s.Tx.Ended() {
-			s.Tx, s.explicit = nil, false
+			s.rollback()
 		}
 	}
 	if s.Tx != nil && s.Autocommit && !s.explicit { // it was there only for SET TRANSACTION
@@ -136,6 +164,9 @@ func (s *Session) execute(p *plan.Plan, out exec.Sink) error {
 
 // define runs DDL, which commits the open transaction first.
 func (s *Session) define(p *plan.Plan, out exec.Sink) error {
+	if p.Locks != nil {
+		return wire.Unsupported("named locks in DDL", "take the lock in a statement of its own")
+	}
 	if err := s.commit(); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"encoding/binary"
 	"errors"
 	"net"
 	"runtime/debug"
@@ -23,6 +24,8 @@ type Login struct {
 	Database     string
 	Capabilities uint32
 	Collation    uint16
+	// Authenticate serves COM_CHANGE_USER.
+	Authenticate Authenticator
 }
 
 // A Session is one client. Apart from activity and its Borrower, it belongs to one goroutine.
@@ -43,6 +46,13 @@ type Session struct {
 	explicit bool // the transaction began with BEGIN
 	warnings []wire.Warning
 	prepared preparedStatements
+	tables   tableUses
+	locks    namedLocks
+	// temporaryChanges counts DDL on temporary tables, after which prepared statements are planned again.
+	temporaryChanges uint32
+	nesting          int
+	// successor takes over the connection after COM_CHANGE_USER.
+	successor *Session
 
 	// Reused for each statement.
 	call      exec.Call
@@ -87,6 +97,13 @@ func (h *Hub) Open(login Login) (*Session, error) {
 // Serve runs the client's commands until it leaves, and closes the session.
 func (s *Session) Serve(socket net.Conn) {
 	conn := wire.NewConn(socket)
+	defer conn.Close()
+	for ; s != nil; s = s.successor {
+		s.serve(conn)
+	}
+}
+
+func (s *Session) serve(conn *wire.Conn) {
 	s.reply.Replier = wire.Replier{Conn: conn, DeprecateEOF: s.login.Capabilities&mysql.CLIENT_DEPRECATE_EOF != 0}
 	s.reply.session = s
 	s.activity.conn.Store(conn)
@@ -98,17 +115,16 @@ func (s *Session) Serve(socket net.Conn) {
 			}
 		}
 		s.Close()
-		_ = conn.Close()
 	}()
 	for s.serveCommand() == nil && (!s.hub.draining.Load() || s.activity.inTransaction.Load()) {
 	}
 }
 
-// Close rolls back whatever is open.
+// Close rolls back and releases whatever is open. It may be called again.
 func (s *Session) Close() {
 	defer s.hub.remove(s)
 	defer s.Borrower.ReturnAll()
-	s.rollback()
+	s.reset()
 }
 
 func (s *Session) serveCommand() error {
@@ -125,6 +141,9 @@ func (s *Session) serveCommand() error {
 	s.activity.commands.Add(1)
 	s.snapshot = s.hub.Snapshot()
 	s.Borrower.Resume()
+	if s.Borrower.HasPins() && s.Borrower.LostPin() {
+		return errors.Join(errLostState, s.reply.WriteError(errLostState), conn.Flush())
+	}
 	if err = s.command(packet); err != nil && !errors.Is(err, errQuit) && s.reply.broken == nil {
 		err = s.reply.WriteError(wire.AsError(err))
 	}
@@ -161,6 +180,8 @@ func (s *Session) command(packet []byte) error {
 	case mysql.COM_STMT_CLOSE:
 		s.prepared.close(body)
 		return nil
+	case mysql.COM_STMT_FETCH:
+		return s.fetch(body)
 	case mysql.COM_STMT_RESET:
 		return s.acknowledge(s.prepared.reset(body))
 	case mysql.COM_INIT_DB:
@@ -171,10 +192,21 @@ func (s *Session) command(packet []byte) error {
 		return s.acknowledge(nil)
 	case mysql.COM_RESET_CONNECTION:
 		s.reset()
+		_ = s.ensureSettings() // for the status and the timeouts; the next statement tries again
 		return s.acknowledge(nil)
 	case mysql.COM_SET_OPTION:
-		s.multiStatements = len(body) > 0 && body[0] == mysql.MYSQL_OPTION_MULTI_STATEMENTS_ON
-		return s.reply.WriteEndOfRows(s.status(), 0)
+		return s.setOption(body)
+	case mysql.COM_CHANGE_USER:
+		return s.changeUser(body)
+	case mysql.COM_STATISTICS:
+		return s.reply.Write(s.hub.statistics())
+	case mysql.COM_PROCESS_KILL:
+		if len(body) < 4 {
+			return wire.ErrMalformed
+		}
+		return s.acknowledge(s.kill(uint64(binary.LittleEndian.Uint32(body)), false))
+	case mysql.COM_REFRESH, mysql.COM_SHUTDOWN, mysql.COM_DEBUG, mysql.COM_BINLOG_DUMP, mysql.COM_BINLOG_DUMP_GTID, mysql.COM_REGISTER_SLAVE:
+		return wire.Denied("SUPER")
 	case mysql.COM_QUIT:
 		return errQuit
 	}
@@ -190,7 +222,12 @@ func (s *Session) acknowledge(err error) error {
 
 // reset makes the session as it was at login, apart from its database.
 func (s *Session) reset() {
+	defer s.releaseTables() // even after a panic, or others would wait for ever
 	s.rollback()
+	s.dropPinned()
+	for _, ps := range s.prepared.byID {
+		s.prepared.closeCursor(ps)
+	}
 	s.Settings, s.Autocommit, s.next, s.warnings, s.prepared = nil, true, plan.Characteristics{}, nil, preparedStatements{lastID: s.prepared.lastID}
 	s.LastInsertID, s.FoundRows, s.RowCount, s.WarningCount, s.ErrorCount = 0, 0, 0, 0, 0
 }
@@ -218,12 +255,16 @@ type reply struct {
 	session *Session
 	hasRows bool
 	rows    uint64
+	// named are the columns as PREPARE described them, during EXECUTE.
+	named []wire.Column
 	// broken is the error with which the client was lost.
 	broken error
 }
 
 func (r *reply) Columns(columns []wire.Column) error {
-	r.hasRows = true
+	if r.hasRows = true; r.named != nil {
+		columns = keepMarkers(columns, r.named)
+	}
 	r.broken = r.WriteColumns(columns, r.session.status())
 	return r.broken
 }

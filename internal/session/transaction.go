@@ -27,12 +27,14 @@ func (s *Session) commit() error {
 	if s.Tx, s.explicit = nil, false; tx == nil {
 		return nil
 	}
+	defer s.tables.endTransaction()
 	return tx.Commit()
 }
 
 func (s *Session) rollback() {
 	if s.Tx != nil {
 		s.Tx.Rollback()
+		s.tables.endTransaction()
 	}
 	s.Tx, s.explicit = nil, false
 }
@@ -41,6 +43,7 @@ func (s *Session) startTransaction(begin plan.Begin) error {
 	if err := s.commit(); err != nil {
 		return err
 	}
+	s.releaseTables()
 	s.begin(begin.Characteristics, true)
 	schema := s.snapshot.Engine.Catalog.Schema(s.Database)
 	if !begin.Snapshot || schema == nil || len(schema.Nodes) == 0 {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"myhub/internal/backend"
 	"myhub/internal/wire"
 )
 
@@ -24,6 +25,8 @@ type activity struct {
 	// commands is odd while one runs.
 	commands      atomic.Uint32
 	inTransaction atomic.Bool
+	// lockHolder is the connection with its named locks, or nil.
+	lockHolder atomic.Pointer[backend.Conn]
 	// writeTimeout and waitTimeout are in nanoseconds.
 	writeTimeout, waitTimeout atomic.Int64
 
