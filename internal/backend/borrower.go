@@ -46,7 +46,12 @@ func (b *Borrower) Err() error {
 }
 
 // Borrow takes a connection from the node's pool. It can reach every node on that server.
-func (b *Borrower) Borrow(node *Node, need Need) (*Conn, error) { return b.take(node.pool, need) }
+func (b *Borrower) Borrow(node *Node, need Need) (*Conn, error) {
+	if c := b.pinnedOn(node.Server); c != nil {
+		return c.unpark(need)
+	}
+	return b.take(node.pool, need)
+}
 
 // BorrowSpare takes one of the server's reserved connections for temporary tables. Borrow it
 // before any other connection that the statement needs.
@@ -58,9 +63,6 @@ func (b *Borrower) BorrowSpare(server *Server, need Need) (*Conn, error) {
 }
 
 func (b *Borrower) take(p *pool, need Need) (*Conn, error) {
-	if c := b.pinnedOn(p.server); c != nil && p != p.server.spare {
-		return c.unpark(need)
-	}
 	need.user = b.User
 	c, err := p.take(b.ctx, need)
 	if err != nil {

@@ -76,5 +76,5 @@ func (b *Borrower) BorrowMore(node *Node, need Need) (*Conn, error) {
 		}
 	}
 	b.mu.Unlock()
-	return b.take(node.pool, need)
+	return b.Borrow(node, need)
 }

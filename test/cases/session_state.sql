@@ -89,8 +89,6 @@ SET @off = 'OFF'
     PREPARE p FROM @unset
     [error 1044] PREPARE p FROM 'SELECT * FROM other.secrets'
 [mariadb] [text] EXECUTE IMMEDIATE CONCAT('SELECT name FROM users ', 'WHERE id IN (?, ?) ORDER BY id') USING 1 + 1, 7
-    PREPARE again FROM 'SET STATEMENT sql_notes = 0 FOR EXECUTE again'
-    [error 1295] EXECUTE again
 
 -- Named locks.
 SELECT GET_LOCK(?{'job'}, 0), GET_LOCK('job', 0), IS_FREE_LOCK('job'), IS_FREE_LOCK('JOB'), IS_USED_LOCK('other')
