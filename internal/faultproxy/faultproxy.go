@@ -7,13 +7,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // A Proxy relays to one server.
 type Proxy struct {
 	target   string
 	listener net.Listener
+
+	delay      atomic.Int64 // a time.Duration
+	executions atomic.Int64
 
 	mu         sync.Mutex
 	links      []*link
@@ -95,6 +100,12 @@ func (p *Proxy) TakeStatements() []string {
 	p.statements = nil
 	return statements
 }
+
+// TakeExecutions counts the prepared statements executed since the last call.
+func (p *Proxy) TakeExecutions() int { return int(p.executions.Swap(0)) }
+
+// Delay makes every request that much later, as on a long link.
+func (p *Proxy) Delay(delay time.Duration) { p.delay.Store(int64(delay)) }
 
 func (p *Proxy) add(f fault) {
 	p.mu.Lock()

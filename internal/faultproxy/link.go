@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
@@ -44,9 +45,15 @@ func (l *link) relayRequests() {
 // forward reports whether the link goes on.
 func (l *link) forward(packet []byte) bool {
 	var f fault
-	if len(packet) > headerSize && packet[3] == 0 && packet[headerSize] == mysql.COM_QUERY {
-		f = l.proxy.faultFor(string(packet[headerSize+1:]))
+	if len(packet) > headerSize && packet[3] == 0 {
+		switch packet[headerSize] {
+		case mysql.COM_QUERY:
+			f = l.proxy.faultFor(string(packet[headerSize+1:]))
+		case mysql.COM_STMT_EXECUTE:
+			l.proxy.executions.Add(1)
+		}
 	}
+	time.Sleep(time.Duration(l.proxy.delay.Load()))
 	if f.ran {
 		l.muted.Store(true)
 		const sql = "SELECT '" + marker + "'"

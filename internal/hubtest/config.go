@@ -3,6 +3,7 @@ package hubtest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -15,6 +16,9 @@ import (
 // The node databases main (the first schema's proxyDataBase), n1 and spare are on the host h1, and
 // n2 is on h2. The rule hash4 puts slots 0 and 1 in n1, and 2 and 3 in n2.
 type Config struct {
+	// Fixture names tables of the shared fixture, which Start creates and fills on both sides.
+	Fixture []string
+
 	Tables   string // the first schema's <table> elements
 	Settings string // elements directly under <myhub>
 	Users    string // further <user> elements
@@ -82,9 +86,25 @@ func tableElement(name, columns, attributes string) string {
 
 func createTable(name, columns string) string { return "CREATE TABLE `" + name + "` (" + columns + ")" }
 
+func (c Config) fixtureTables(schema string) (tables []fixtureTable) {
+	for _, table := range fixture() {
+		if table.schema == "shop" && slices.Contains(c.Fixture, table.name) {
+			table.schema = schema
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
 func (c Config) render(h *Hub) (string, error) {
 	for i, node := range h.Nodes {
 		c.Addresses[i] = cmp.Or(c.Addresses[i], node.Addr())
+	}
+	if len(c.Fixture) > 0 {
+		c.Rules += fixtureRules
+	}
+	for _, table := range c.fixtureTables(h.Schema) {
+		c.Tables += table.element()
 	}
 	var text strings.Builder
 	err := configTemplate.Execute(&text, struct {

@@ -80,7 +80,8 @@ func Shared(t testing.TB, flavor sandbox.Flavor) *Hub {
 	shared.folders = append(shared.folders, folder)
 	hub := newHub(t, flavor, "shop", folder.Path)
 	hub.Restart(t, fixtureConfig())
-	hub.loadFixture(t)
+	Direct(t, hub.Reference, "").Must("CREATE DATABASE other")
+	hub.load(t, fixture())
 	shared.hubs[flavor] = hub
 	return hub
 }
@@ -98,6 +99,9 @@ func Start(t testing.TB, flavor sandbox.Flavor, config Config) *Hub {
 	hub := newHub(t, flavor, fmt.Sprintf("own%d", hubsStarted.Add(1)), t.TempDir())
 	t.Cleanup(hub.Stop)
 	hub.Restart(t, config)
+	if len(config.Fixture) > 0 {
+		hub.load(t, config.fixtureTables(hub.Schema))
+	}
 	return hub
 }
 

@@ -39,12 +39,11 @@ func (h *Hub) adminPair(t testing.TB) *Pair {
 	return &Pair{Hub: h.ConnectAs(t, "root", h.Schema), Reference: Direct(t, h.Reference, h.Schema)}
 }
 
-func (h *Hub) loadFixture(t testing.TB) {
+func (h *Hub) load(t testing.TB, tables []fixtureTable) {
 	t.Helper()
 	pair := h.adminPair(t)
 	defer pair.Close()
-	pair.Reference.Must("CREATE DATABASE other")
-	h.tables = fixture()
+	h.tables = tables
 	for i := range h.tables {
 		table := &h.tables[i]
 		create := []string{"USE " + table.schema, createTable(table.name, table.columns)}
