@@ -143,7 +143,7 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			"all columns":     "SELECT * FROM users WHERE id = ?",
 			"without the key": "SELECT u.email AS address, name, name FROM users u WHERE u.id = ? LIMIT 1",
 			"further tests":   "SELECT name FROM users WHERE age >= 25 AND id = ? AND email IS NOT NULL",
-			"composite key":   "SELECT city FROM addresses WHERE n = 1 AND user_id = ?",
+			"composite key":   "SELECT city FROM addresses WHERE n = ? AND user_id = 4",
 			"range rule":      "SELECT * FROM invoices WHERE id = ?",
 			"unsharded":       "SELECT * FROM products WHERE id = ?",
 			"many types":      "SELECT " + exactInText + " FROM samples WHERE id = ?",
@@ -155,11 +155,12 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			})
 		}
 
-		// A UNION or a text row would alter these, so the hub may choose not to merge.
+		// A UNION or a text row would alter these, so the hub may choose not to merge. The last
+		// test gives each list of keys a lane that has not yet given up.
 		for _, column := range []string{"filled", "single", "fixed", "bits", "yr", "size", "flags", "doc", "*"} {
 			t.Run("type of "+column, func(t *testing.T) {
 				for _, keys := range [][]int{{1, 2, 3, 4, 5, 6, 7, -8}, {1, 5, 5, 9, 2, 6, 6}} { // several sub-tables of a server, then one
-					text, prepared := hub.lookers(t, fmt.Sprintf("SELECT %s FROM samples WHERE id = ? /* %d */ AND id <> %[2]d", column, 100+len(keys)), keys)
+					text, prepared := hub.lookers(t, fmt.Sprintf("SELECT %s FROM samples WHERE id = ? AND id <> %d", column, 100+len(keys)), keys)
 					rush(t, prepared)
 					rush(t, text)
 					rush(t, slices.Concat(text, prepared))

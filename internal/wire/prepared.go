@@ -38,12 +38,13 @@ func ParseExecute(body []byte, params []Param, typed bool) (cursor bool, err err
 		return cursor, d.err()
 	}
 	nulls := d.take(uint64(len(params)+7) / 8)
-	if d.fixed(1) != 0 {
-		for i := range params {
+	retyped := d.fixed(1) != 0
+	for i := range params {
+		if retyped {
 			params[i].Type, params[i].Unsigned = uint8(d.fixed(1)), d.fixed(1)&unsignedParam != 0
+		} else if !typed { // some clients send no types while every value is NULL
+			params[i].Type = mysql.MYSQL_TYPE_NULL
 		}
-	} else if !typed {
-		return false, ErrMalformed
 	}
 	if d.short {
 		return false, ErrMalformed
@@ -54,8 +55,10 @@ func ParseExecute(body []byte, params []Param, typed bool) (cursor bool, err err
 			if !isString(p.Type) {
 				p.Type = mysql.MYSQL_TYPE_STRING
 			}
-		case nulls[i/8]&(1<<(i%8)) != 0 || p.Type == mysql.MYSQL_TYPE_NULL:
+		case nulls[i/8]&(1<<(i%8)) != 0 || p.Type == mysql.MYSQL_TYPE_NULL && retyped:
 			p.Value = nil
+		case p.Type == mysql.MYSQL_TYPE_NULL:
+			return false, ErrMalformed
 		default:
 			p.Value = d.binaryValue(p.Type)
 		}
