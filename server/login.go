@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"net"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -121,9 +122,29 @@ func (scrambleCheck) Authenticate(c *protocol.Conn, method string, scramble []by
 	l := conn.(*login)
 	l.secure = isSecure
 	salt := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes() // the library has no other way to give it
+	if len(scramble) == 0 && l.awaitsSalt(method) {
+		var err error
+		if scramble, err = askAgain(c, method, salt); err != nil {
+			return err
+		}
+	}
 	account, err := l.authenticate(session.Proof{User: c.GetUser(), Method: method, Salt: salt, Scramble: scramble})
 	if l.account = account; err != nil || method == mysql.AUTH_NATIVE_PASSWORD || account.Password == "" {
 		return err
 	}
 	return c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
+}
+
+// awaitsSalt is true of a client that chose mysql_native_password itself. The C libraries take the
+// greeting's salt to be for the greeting's method only, and send no scramble until they get another.
+func (l *login) awaitsSalt(method string) bool {
+	return method == mysql.AUTH_NATIVE_PASSWORD && bytes.Contains(l.heard, []byte(method))
+}
+
+// askAgain sends an auth switch request, and returns the client's scramble.
+func askAgain(c *protocol.Conn, method string, salt []byte) ([]byte, error) {
+	if err := c.WritePacket(slices.Concat([]byte{0, 0, 0, 0, mysql.EOF_HEADER}, []byte(method), []byte{0}, salt, []byte{0})); err != nil {
+		return nil, err
+	}
+	return c.ReadPacket()
 }

@@ -83,7 +83,9 @@ func TestPreparedStatementIsReused(t *testing.T) {
 		lookup.compare(1, nil)
 		lookup.compare(1, 7)
 
-		pair.Must("USE information_schema") // it keeps the database that it was prepared in
+		pair.Hub = hub.ConnectAs(t, "root", "shop")
+		lookup = prepareOnBoth(t, pair, lookup.text)
+		pair.Must("USE other") // it keeps the database that it was prepared in
 		lookup.compare(2, 3)
 	})
 }
