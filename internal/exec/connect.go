@@ -14,9 +14,6 @@ import (
 // neutralDatabase is a default database through which no tenant's table can be reached.
 const neutralDatabase = "information_schema"
 
-// maxWarnings is the servers' default for max_error_count.
-const maxWarnings = 1024
-
 // connect appends a connection for each node, which must be in Server.Order: the transaction's
 // if there is one. Pass them to release.
 func (c *Call) connect(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) ([]*backend.Conn, error) {
@@ -93,24 +90,6 @@ func (c *Call) defaultDatabase(node *backend.Node) string {
 		return node.Database
 	}
 	return neutralDatabase
-}
-
-// collect adds the warnings of the statement that just ended on conn.
-func (c *Call) collect(conn *backend.Conn) error {
-	count := conn.OK.Warnings
-	if count == 0 {
-		return nil
-	}
-	c.OK.Warnings = uint16(min(int(c.OK.Warnings)+int(count), 0xffff))
-	if len(c.Warnings) >= maxWarnings {
-		return nil
-	}
-	warnings, err := conn.Warnings()
-	for _, w := range warnings {
-		w.Message = c.logicalMessage(w.Code, w.Message)
-		c.Warnings = append(c.Warnings, w)
-	}
-	return err
 }
 
 // atomically runs work, which sends several writes, as one statement.
