@@ -98,14 +98,7 @@ func Databases(r *Reader) (*backend.Result, error) {
 	return &backend.Result{Columns: textColumns("Database"), Rows: rows}, nil
 }
 
-// Headings is the Source of a SHOW about what the hub has none of, such as a cache of open tables.
-// The statement gives the columns; its rows would be about every tenant.
-func Headings(show string) Source {
-	return func(r *Reader) (*backend.Result, error) {
-		result, err := r.askAny(show)
-		if err == nil {
-			result.Rows = nil
-		}
-		return result, err
-	}
+// OpenTables is the Source of SHOW OPEN TABLES. That lists a server's cache of tables, and the hub has none.
+func OpenTables(*Reader) (*backend.Result, error) {
+	return &backend.Result{Columns: append(textColumns("Database", "Table"), wire.CountColumn("In_use"), wire.CountColumn("Name_locked"))}, nil
 }

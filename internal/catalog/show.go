@@ -66,7 +66,9 @@ func (s *Show) rows(r *Reader) (*backend.Result, error) {
 		return result, err
 	}
 	pattern := r.Value(s.Like.Pattern).Text
-	if !r.readable(pattern) {
+	if len(pattern) == 0 && r.Dialect.MariaDB { // it takes that for no pattern
+		return result, nil
+	} else if !r.readable(pattern) {
 		return nil, wire.Unsupported("a SHOW pattern outside ASCII in this character set", "use SET NAMES utf8mb4")
 	}
 	matcher, err := likeMatcher(string(pattern), s.Like.Exact && !r.Cluster.Info().FoldsNames)

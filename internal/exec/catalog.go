@@ -14,6 +14,15 @@ type Viewer interface {
 	ReadOnly() bool
 	// Processes lists the sessions that the user may know of, by their ids.
 	Processes() []Process
+	// Profiles lists the session's last statements under SET profiling = 1, oldest first.
+	Profiles() []Profile
+}
+
+// A Profile is how long the hub took over one statement.
+type Profile struct {
+	ID        int
+	Duration  time.Duration
+	Statement string
 }
 
 // A Process is a session as PROCESSLIST shows it.

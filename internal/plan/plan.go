@@ -48,6 +48,8 @@ type Plan struct {
 
 	// Outline is what PROCESSLIST shows of the statement.
 	Outline string
+	// Unprofiled marks the statements that show profiles.
+	Unprofiled bool
 
 	pins []pin
 }

@@ -70,15 +70,15 @@ func (s *shower) listing() (exec.Statement, error) {
 	case s.isWhole("GRANTS", "GRANTS FOR CURRENT_USER", "GRANTS FOR CURRENT_USER ( )"):
 		return s.present(catalog.Grants)
 	case s.isWhole("PROFILES"):
-		return s.present(catalog.Headings("SHOW PROFILES"))
+		s.plan.Unprofiled = true
+		return s.present(catalog.Profiles)
 	case s.take("PROFILE"):
-		s.at = s.end
-		return s.present(catalog.Headings("SHOW PROFILE"))
+		return s.profile()
 	case s.take("OPEN", "TABLES"):
 		if s.takeFrom() {
 			s.name()
 		}
-		return s.present(catalog.Headings("SHOW OPEN TABLES FROM information_schema"))
+		return s.present(catalog.OpenTables)
 	case s.take("GRANTS"):
 		return nil, wire.Unsupported("SHOW GRANTS FOR an account", "use SHOW GRANTS, which shows your own")
 	case s.Is(s.at, "BINLOG", "BINARY", "MASTER", "SLAVE", "REPLICA", "REPLICAS", "RELAYLOG", "ALL", "ENGINE", "EXPLAIN", "ANALYZE"):
@@ -127,6 +127,17 @@ func (s *shower) objects(listing *catalog.Listing) (_ exec.Statement, err error)
 		s.like.Column, s.like.Exact = listing.LikeColumn, listing.ByTable
 	}
 	return s.present(listing.Source(name, s.like))
+}
+
+func (s *shower) profile() (exec.Statement, error) {
+	var id *exec.Operand
+	if s.take("FOR", "QUERY") && s.HoleKind(s.at) == sqltext.IntegerHole {
+		id, s.at = &exec.Operand{Kind: exec.Hole, Hole: s.Tokens[s.at].Hole}, s.at+1
+	}
+	if s.plan.Unprofiled = true; s.at != len(s.Tokens) {
+		return nil, wire.Unsupported("options of SHOW PROFILE", "use SHOW PROFILE [FOR QUERY n]")
+	}
+	return s.present(catalog.Profile(id))
 }
 
 // isAll takes one of the forms if it is all that comes before LIKE or WHERE.

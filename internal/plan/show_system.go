@@ -151,8 +151,9 @@ func (q *query) isSystemColumn(b *block, r *reference) bool {
 	if r.qualified() {
 		sources = []*source{q.qualifiedSource(sqltext.Span{From: r.From, To: r.To - 2})}
 	}
-	return len(sources) > 0 && isASCII(q.Name(r.To-1)) &&
-		!slices.ContainsFunc(sources, func(s *source) bool { return s == nil || s.system != catalog.InformationSchema })
+	isOther := func(s *source) bool { return s == nil || s.system != catalog.InformationSchema }
+	isView := func(s *source) bool { return catalog.Find(q.Name(s.name.table)).SchemaColumns != nil }
+	return isASCII(q.Name(r.To-1)) && !slices.ContainsFunc(sources, isOther) && slices.ContainsFunc(sources, isView)
 }
 
 // withCatalog has the rows of the system tables read before each execution.

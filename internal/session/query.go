@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"errors"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -82,7 +83,9 @@ func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Pla
 // run executes a plan in s.call, and ends its reply.
 func (s *Session) run(p *plan.Plan, more bool) error {
 	s.reply.hasRows, s.reply.rows = false, 0
-	s.process.plan.Store(p)
+	if s.process.plan.Store(p); s.profiler.on && !p.Unprofiled {
+		defer s.profiler.record(time.Now(), s.call.Statement.Text)
+	}
 	if err := s.permit(p); err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ type Session struct {
 	login    Login
 	activity activity
 	process  process
+	profiler profiler
 	limits   limits
 
 	reply           reply

@@ -41,6 +41,7 @@ func (s *Session) configure(settings *backend.Settings) error {
 	if len(settings.Key()) > maxSettingsBytes {
 		return wire.Unsupported("more than 4 MB in a session's variables", "keep large values in a table")
 	}
+	s.profiler.follow(s.Settings, settings)
 	if err := s.Configure(settings, info); err != nil {
 		return err
 	}
