@@ -9,6 +9,9 @@ import (
 	"myhub/xa"
 )
 
+// JoinAlias names a copy that holds the joined rows of several tables.
+const JoinAlias = "_myhub_join"
+
 // A Copy is rows that are brought from the parts of a unit into one temporary table.
 type Copy struct {
 	Unit Unit

@@ -40,6 +40,9 @@ func (c *Call) nameColumn(column *wire.Column) {
 			owner = i
 		}
 	}
+	if owner < 0 && len(c.copies) > 0 { // a derived table over copies
+		owner = 0
+	}
 	if owner >= 0 {
 		column.Schema = readOnlyBytes(c.scope.Tables[owner].Schema.Name)
 	}
@@ -47,6 +50,9 @@ func (c *Call) nameColumn(column *wire.Column) {
 
 func (c *Call) nameCopiedColumn(column *wire.Column) bool {
 	for _, named := range c.copies {
+		if string(column.OrgTable) == JoinAlias { // MySQL, through a derived table
+			column.OrgTable = column.Table
+		}
 		if named.name != string(column.OrgTable) {
 			continue
 		}
@@ -100,6 +106,7 @@ func (c *Call) logicalText(text string) string {
 	}
 	for _, named := range c.copies {
 		tables[named.name] = c.scope.Tables[named.copy.Unit.Tables[0]].Name
+		tables[JoinAlias], text = tables[named.name], c.logicalCopyColumns(text, named.copy)
 	}
 	for physical, logical := range tables {
 		text = replaceName(text, physical, logical, "")
@@ -108,6 +115,21 @@ func (c *Call) logicalText(text string) string {
 		for _, dot := range []string{".", "`.", "'.", `".`, "/"} {
 			text = replaceName(text, physical, logical, dot)
 		}
+	}
+	return text
+}
+
+// logicalCopyColumns puts what they hold in place of the columns that the hub named.
+func (c *Call) logicalCopyColumns(text string, cp *Copy) string {
+	for _, column := range cp.Columns {
+		if column.TableAlias == "" {
+			text = replaceName(text, column.Name, c.text(column.SQL), "")
+			continue
+		}
+		for _, dot := range []string{".", "`.`"} {
+			text = replaceName(text, JoinAlias+dot+column.Name, column.TableAlias+dot+column.Definition.Name, "")
+		}
+		text = replaceName(text, column.Name, column.Definition.Name, "")
 	}
 	return text
 }

@@ -11,9 +11,6 @@ import (
 	"myhub/schema"
 )
 
-// joinAlias names a copy that holds the joined rows of several tables.
-const joinAlias = "_myhub_join"
-
 // A blockCopier moves a SELECT's whole FROM and WHERE to where the rows lie, and with them as much
 // grouping or limiting as is safe.
 type blockCopier struct {
@@ -43,7 +40,7 @@ func (f *finisher) copyBlock(b *block) bool {
 	}
 	use := copyUse{Span: pushed, format: "FROM %s AS %s", alias: f.Template(one(anchor.aliasToken))}
 	if c.copy.Alias = f.Name(anchor.aliasToken); len(b.sources) > 1 {
-		c.copy.Alias, use.alias = joinAlias, sqltext.Text(joinAlias)
+		c.copy.Alias, use.alias = exec.JoinAlias, sqltext.Text(exec.JoinAlias)
 	}
 	if !c.addColumns() {
 		return false
@@ -242,7 +239,7 @@ func (c *blockCopier) addColumns() bool {
 }
 
 func (c *blockCopier) joinColumn(r *reference) sqltext.Template {
-	return sqltext.Text(joinAlias + "." + sqltext.QuoteName(c.rename(r.source, r.column)))
+	return sqltext.Text(exec.JoinAlias + "." + sqltext.QuoteName(c.rename(r.source, r.column)))
 }
 
 func (c *blockCopier) rename(s *source, column int) string {
