@@ -119,6 +119,7 @@ func TestReadsShowOnlyLogicalNames(t *testing.T) {
 			"SELECT u.id, i.amount FROM users u JOIN invoices i ON i.user_id = u.id WHERE u.name = 0",
 			"SELECT d.* FROM (SELECT u.id, o.total" + joined + ") d",
 			"SELECT * FROM (SELECT *, age + 1 FROM users ORDER BY id LIMIT 3) d, (SELECT u.id AS a, o.id AS b" + joined + ") e",
+			"SELECT * FROM (SELECT * FROM users WHERE id = 7 LIMIT 3) d",
 			"SELECT o.id, COUNT(*)" + joined + " GROUP BY u.age HAVING COUNT(*) > 1",
 			"SELECT u.id * 9223372036854775807, RANK() OVER ()" + joined,
 			"SELECT COUNT(*) * 9223372036854775807 FROM users",

@@ -19,7 +19,7 @@ type copyName struct {
 // logicalColumns puts the names that the client knows in place of physical ones.
 func (c *Call) logicalColumns(columns []wire.Column) {
 	for i := range columns {
-		if column := &columns[i]; len(column.Schema) > 0 && !c.nameCopiedColumn(column) {
+		if column := &columns[i]; len(column.Schema)+len(column.OrgTable) > 0 && !c.nameCopiedColumn(column) {
 			c.nameColumn(column)
 		}
 	}
@@ -29,7 +29,8 @@ func (c *Call) nameColumn(column *wire.Column) {
 	owner := -1
 	for i := range c.scope.Tables {
 		part := c.bound[i]
-		if part == nil || part.Node.Database != string(column.Schema) {
+		// Through a derived table that it has stored, MariaDB names the table and not its database.
+		if part == nil || len(column.Schema) > 0 && part.Node.Database != string(column.Schema) {
 			continue
 		}
 		if part.Name == string(column.OrgTable) {
@@ -43,7 +44,7 @@ func (c *Call) nameColumn(column *wire.Column) {
 	if owner < 0 && len(c.copies) > 0 { // a derived table over copies
 		owner = 0
 	}
-	if owner >= 0 {
+	if owner >= 0 && len(column.Schema) > 0 {
 		column.Schema = readOnlyBytes(c.scope.Tables[owner].Schema.Name)
 	}
 }
