@@ -82,5 +82,8 @@ func defaultOf(name string) string {
 	if name[0] == '@' {
 		return "NULL"
 	}
-	return "DEFAULT"
+	if name == "timestamp" { // it has no global value
+		return "DEFAULT"
+	}
+	return "@@global." + name // for some, such as foreign_key_checks, MySQL's DEFAULT is not that
 }

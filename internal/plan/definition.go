@@ -53,7 +53,7 @@ func (d *definer) unsharded() (exec.Statement, error) {
 	}
 	r, tables := q.physical(), slices.Clone(q.scope.Tables)
 	for _, name := range d.names {
-		if model := d.logicalNamed(name); model != nil && d.Is(name.span().From-1, "LIKE") {
+		if model := d.logicalNamed(name); model != nil && d.Is(name.span().From-1, "LIKE") && !d.temporaryAt(name.span().From) {
 			edit, err := d.spellOut(model)
 			if err != nil {
 				return nil, err
@@ -86,6 +86,9 @@ func (p *planner) definingRoute(tables []exec.Table, sql sqltext.Template) *exec
 
 // definable resolves a name that DDL on an unsharded table gives.
 func (d *definer) definable(name tableName) (exec.Table, error) {
+	if d.isTemporaryOperand(name) {
+		return d.temporaryOperand(name)
+	}
 	table, err := d.table(name)
 	parent := d.Is(name.span().From-1, "REFERENCES")
 	switch logical := d.logicalNamed(name); {

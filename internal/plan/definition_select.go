@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,19 +31,28 @@ func (d *definer) createThenFill(q *query, r rendering, tables []exec.Table) (ex
 	subject := tables[len(q.scope.Tables)]
 	create := d.definingRoute(tables, sqltext.Format("%s SELECT * FROM (%s) AS q LIMIT 0", r.of(head), r.of(q.span)))
 	create.Spread = exec.Refusal{Err: errCreateSelect}
-	drop := d.definingRoute([]exec.Table{subject}, sqltext.Format("DROP TABLE %s", slot(exec.TableSlot, 0)))
+	kind, temporary := "TABLE", d.plan.Temporary != nil
+	if temporary {
+		kind = "TEMPORARY TABLE"
+	}
+	drop := d.definingRoute([]exec.Table{subject}, sqltext.Format("DROP "+kind+" %s", slot(exec.TableSlot, 0)))
 	selection, err := q.build()
 	if err != nil {
 		return nil, err
 	}
 	target, source, schemas := d.Template(d.names[0].span()), d.Template(q.span), d.plan.Schemas
-	database, blacklist := d.Database, d.Blacklist
+	database, blacklist, temporaries := d.Database, d.Blacklist, maps.Clone(d.Temporaries)
 
 	fill := func(c *exec.Call, columns []string) error {
 		var sql sqltext.Output
 		sqltext.Format(verb+" INTO %s (%s) %s", target, sqltext.Text(quotedList(columns)), source).Render(&sql, c.Statement, nil)
-		subject.Schema.Changed()
-		return runText(c, &Request{Database: database, Blacklist: blacklist, Admit: admitOnly(schemas)}, sql.SQL)
+		request := &Request{Database: database, Blacklist: blacklist, Admit: admitOnly(schemas), Temporaries: temporaries}
+		if !temporary {
+			subject.Schema.Changed()
+		} else if err := request.addTemporary(c, subject); err != nil {
+			return err
+		}
+		return runText(c, request, sql.SQL)
 	}
 	return exec.Steps{func(c *exec.Call, out exec.Sink) error {
 		columns, err := columnNames(c, selection)

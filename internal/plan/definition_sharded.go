@@ -28,6 +28,7 @@ func (p *planner) newDefine(t *schema.Table, action func(*schema.Table, schema.C
 
 // sharded plans DDL whose subject is a sharded or global table.
 func (d *definer) sharded(t *schema.Table) (exec.Statement, error) {
+	d.noteUse(t.Schema, d.names[0].table)
 	define := d.newDefine(t, (*schema.Table).Alter)
 	switch {
 	case d.Is(0, "RENAME"):

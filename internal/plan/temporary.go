@@ -1,14 +1,16 @@
 package plan
 
 import (
+	"maps"
+
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
 	"myhub/schema"
-	"myhub/xa"
 )
 
 // A TableID names a table of a schema.
@@ -94,53 +96,47 @@ func (p *planner) onTemporary() (exec.Statement, error) {
 		return p.describeTemporary(subject)
 	}
 	d := &definer{cursor: cursor{planner: p, at: subject}, query: len(p.Tokens)}
-	lists := p.Is(0, "DROP", "RENAME") && !p.Is(1, "INDEX")
-	for more := true; more; more = lists && (d.take(",") || d.take("TO")) {
-		if !d.takeTable() {
-			return nil, syntax.ErrRejected
-		}
+	named := d.takeTable
+	if p.Is(0, "DROP", "RENAME") && !p.Is(1, "INDEX") {
+		named = d.takeTables
 	}
+	if !named() {
+		return nil, syntax.ErrRejected
+	}
+	d.body = d.at
 	if err := d.readBody(); err != nil {
 		return nil, err
 	}
-	q := &query{planner: p}
-	if d.query < len(p.Tokens) {
-		var err error
-		if q, err = p.analyze(sqltext.Span{From: d.query, To: len(p.Tokens)}); err != nil {
-			return nil, err
-		}
-		if q.spread {
-			return nil, wire.Unsupported("CREATE TEMPORARY TABLE ... SELECT from a sharded table", "create the table, then INSERT ... SELECT")
-		}
-	}
 	p.plan.Temporary = &TemporaryChange{Commits: !p.Is(1, "TEMPORARY") && !p.Is(0, "CREATE") || p.Is(subject-1, "ON")}
-	r, tables := q.physical(), q.scope.Tables
-	for i, name := range d.names {
-		table, err := p.temporaryOperand(i, name)
-		if err != nil {
-			return nil, err
-		}
-		r = r.with(sqltext.Edit{Span: name.span(), With: slot(exec.TableSlot, len(tables))})
-		tables = append(tables, table)
-	}
+	statement, err := d.unsharded()
 	p.plan.Writes, p.plan.UsesTables = true, true
-	route := &exec.Route{Scope: p.newScope(tables), Direct: r.of(p.All())}
-	route.Scope.Access, route.Scope.NeedsDatabase, route.Sample = xa.Write, true, route.Direct
-	route.Spread = exec.Refusal{Err: wire.Unsupported("a temporary table made from a table on another server", "write its columns out, then INSERT ... SELECT")}
-	return route, nil
+	return statement, err
 }
 
-// temporaryOperand resolves the i-th table that DDL on a temporary table names.
-func (p *planner) temporaryOperand(i int, n tableName) (exec.Table, error) {
-	if i > 0 && p.Is(0, "CREATE") { // after LIKE, for which any sub-table will do
-		return p.table(n)
-	}
+// addTemporary lets the request see a table that the running statement has just made.
+func (r *Request) addTemporary(c *exec.Call, table exec.Table) error {
+	all := map[TableID]*schema.Definition{}
+	maps.Copy(all, r.Temporaries)
+	r.Temporaries = all
+	return c.Borrower.Inspect(backend.TemporaryTables, func(conn *backend.Conn) (err error) {
+		all[TableID{table.Schema.Name, table.Name}], err = schema.ReadTemporary(conn, table.Parts[0].Quoted)
+		return err
+	})
+}
+
+// isTemporaryOperand reports whether a name stands for a temporary table that the DDL makes, changes or drops.
+func (d *definer) isTemporaryOperand(n tableName) bool {
+	renames := d.Is(n.span().From-1, "TO", "AS", "RENAME", "=")
+	return d.plan.Temporary != nil && (n == d.names[0] || renames || n.table < d.body)
+}
+
+func (p *planner) temporaryOperand(n tableName) (exec.Table, error) {
 	s, err := p.schemaOf(n.database)
 	if err != nil {
 		return exec.Table{}, err
 	}
 	change, name := p.plan.Temporary, p.Name(n.table)
-	existing := p.Is(0, "DROP") && !p.Is(1, "TEMPORARY") || p.Is(0, "RENAME") && i%2 == 0
+	existing := p.Is(0, "DROP") && !p.Is(1, "TEMPORARY") || p.Is(0, "RENAME") && !p.Is(n.span().From-1, "TO")
 	switch {
 	case s.Home == nil:
 		return exec.Table{}, wire.Unsupported("temporary tables in a schema without a proxyDataBase", "give the schema one")

@@ -145,6 +145,10 @@ CREATE TEMPORARY TABLE alike LIKE users
     ROLLBACK
     SELECT name FROM alike
     [error 1235] DROP TABLE alike, notes
+CREATE TEMPORARY TABLE adults AS SELECT id, name FROM users WHERE age > ?{30}
+    CREATE TEMPORARY TABLE sums (KEY (name)) SELECT name, SUM(total) AS total FROM adults JOIN orders ON user_id = adults.id GROUP BY adults.id, name
+    SELECT COUNT(*), SUM(total) FROM sums
+    DROP TEMPORARY TABLE adults, sums
 SET autocommit = 0
     UPDATE notes SET body = 'undone'
     CREATE TEMPORARY TABLE late (id INT)
@@ -166,6 +170,10 @@ LOCK TABLES users READ, orders WRITE, products AS p READ LOCAL
     SELECT COUNT(*) FROM products
     SELECT COUNT(*) FROM products p
     SELECT COUNT(*) FROM users u
+    ALTER TABLE users ADD extra INT
+    TRUNCATE invoices
+    DROP TABLE users
+    [outcome] ALTER TABLE orders DISABLE KEYS
     CREATE TEMPORARY TABLE free (id INT)
     INSERT INTO free VALUES (1)
     UNLOCK TABLES
