@@ -185,7 +185,7 @@ func TestEachClientGetsItsOwnCountOfRows(t *testing.T) {
 	foundRows := func(c *client.Conn) error { return c.SetCapability(mysql.CLIENT_FOUND_ROWS) }
 	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
 		plain, finding := hub.Pair(t), hub.Pair(t, foundRows)
-		for _, update := range []string{"UPDATE users SET age = age WHERE id = 2", "UPDATE users SET age = age", "DO GET_LOCK(CONNECTION_ID(), 0)", "UPDATE notes SET body = body"} {
+		for _, update := range []string{"UPDATE users SET age = age WHERE id = 2", "UPDATE users SET age = age", "DO GET_LOCK(CONCAT('own', CONNECTION_ID()), 0)", "UPDATE notes SET body = body"} {
 			plain.Compare(update)
 			finding.Compare(update)
 		}
