@@ -36,10 +36,17 @@ type lexer struct {
 	copied     int // text before this is in the shape
 	executable bool
 	source     *Source // nil unless tokens are wanted
+	// semicolons is how many still belong to the statement.
+	semicolons int
 }
 
 func (l *lexer) run() bool {
-	for l.pos < len(l.text) && l.text[l.pos] != ';' {
+	for l.pos < len(l.text) {
+		if l.text[l.pos] == ';' {
+			if l.semicolons--; l.semicolons < 0 {
+				break
+			}
+		}
 		if classes[l.text[l.pos]] == space {
 			l.pos++
 		} else if l.start = l.pos; !l.next() {

@@ -50,14 +50,20 @@ func (e *SyntaxError) Error() string {
 	return "syntax error near '" + string(e.Near[:min(len(e.Near), 80)]) + "'"
 }
 
-// Scan reads the first statement of text, and returns what follows its semicolon.
+// Scan reads the first statement of text, and returns what follows its semicolon. The
+// semicolons in the body of a stored program do not end it.
 func (s *Statement) Scan(text []byte, dialect Dialect) (rest []byte, err error) {
-	return s.scan(text, dialect, nil)
+	if rest, err = s.scan(text, dialect, nil, 0); len(s.Text) < len(text) {
+		if inside := bodySemicolons(text, s.Shape, dialect); inside > 0 {
+			return s.scan(text, dialect, nil, inside)
+		}
+	}
+	return rest, err
 }
 
-func (s *Statement) scan(text []byte, dialect Dialect, source *Source) ([]byte, error) {
+func (s *Statement) scan(text []byte, dialect Dialect, source *Source, semicolons int) ([]byte, error) {
 	*s = Statement{Dialect: dialect, Shape: s.Shape[:0], Holes: s.Holes[:0], Empty: true}
-	l := lexer{Statement: s, text: text, source: source}
+	l := lexer{Statement: s, text: text, source: source, semicolons: semicolons}
 	if !l.run() {
 		return nil, &SyntaxError{Near: text[l.start:]}
 	}
