@@ -39,6 +39,7 @@ type Conn struct {
 	manual    bool
 	parked    bool // pinned, and not in use
 	foundRows bool
+	tainted   bool
 	idleFor   int // seconds, counted by the pool
 
 	requests   []Request // from the last Send

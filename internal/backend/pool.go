@@ -154,6 +154,9 @@ func (p *pool) leave(w waiter, err error) (*Conn, error) {
 
 // put takes a connection back, and closes it unless it is known to be clean.
 func (p *pool) put(c *Conn) {
+	if c.tainted && c.clean() && c.Reset() != nil {
+		c.Close()
+	}
 	if !c.clean() {
 		c.Close()
 		c.forgetStatements()

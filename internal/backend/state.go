@@ -80,8 +80,12 @@ func (c *Conn) Meet(need Need) error {
 // Adopt records that a statement has changed the connection's variables to these.
 func (c *Conn) Adopt(s *Settings) { c.settings = s }
 
+// Taint has the connection reset before its next borrower, as it may hold state that nobody tracks.
+func (c *Conn) Taint() { c.tainted = true }
+
 // Reset drops everything that statements left on the connection.
 func (c *Conn) Reset() error {
+	c.tainted = false
 	c.forgetStatements()
 	if err := c.command(mysql.COM_RESET_CONNECTION, ""); err != nil {
 		c.Close()

@@ -27,6 +27,13 @@ type definer struct {
 
 func (p *planner) definition() (exec.Statement, error) {
 	p.plan.Writes, p.plan.Defines, p.plan.UsesTables = true, true, true
+	if kind, _ := p.ProgramKind(); kind >= 0 {
+		return p.program()
+	} else if head, ok := p.readViewHead(); ok {
+		return p.view(head)
+	} else if p.Is(1, "SEQUENCE") || p.Is(1, "OR") && p.Is(3, "SEQUENCE") {
+		return p.sequence()
+	}
 	d := &definer{cursor: cursor{planner: p}, query: len(p.Tokens)}
 	if !d.readHead() {
 		return nil, syntax.ErrRejected

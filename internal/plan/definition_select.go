@@ -100,15 +100,34 @@ func admitOnly(schemas []*schema.Schema) func(string) error {
 
 // runText plans and runs, as part of the call, a statement whose text is known only now.
 func runText(c *exec.Call, r *Request, text []byte) error {
-	r.Context, r.Engine, r.Settings, r.Statement = c.Borrower.Context(), c.Engine, c.Settings, &sqltext.Statement{}
-	if _, err := r.Statement.Scan(text, c.Dialect); err != nil {
-		return err
-	}
-	plan, err := build(r)
+	r.Context, r.Engine, r.Settings = c.Borrower.Context(), c.Engine, c.Settings
+	other, err := planText(*r, text, c.Dialect)
 	if err != nil {
 		return err
 	}
-	defer func(own *sqltext.Statement) { c.Statement = own }(c.Statement)
-	c.Statement = r.Statement
-	return plan.Root.Run(c, exec.Discard{})
+	defer standIn(c, other.statement)()
+	return other.Root.Run(c, exec.Discard{})
+}
+
+// A textPlan is the plan of a statement that the hub wrote itself.
+type textPlan struct {
+	*Plan
+	statement *sqltext.Statement
+}
+
+func planText(r Request, text []byte, dialect sqltext.Dialect) (other textPlan, err error) {
+	r.Statement = &sqltext.Statement{}
+	if _, err := r.Statement.Scan(text, dialect); err != nil {
+		return other, wire.Syntax(text)
+	}
+	other.Plan, err = build(&r)
+	other.statement = r.Statement
+	return other, err
+}
+
+// standIn gives the call another statement, until the returned function is called.
+func standIn(c *exec.Call, statement *sqltext.Statement) (restore func()) {
+	own := c.Statement
+	c.Statement = statement
+	return func() { c.Statement = own }
 }

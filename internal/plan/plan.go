@@ -74,6 +74,9 @@ type Request struct {
 	Blacklist *blacklist.Lists
 	// Temporaries are the session's temporary tables. With any, a plan is the session's alone.
 	Temporaries map[TableID]*schema.Definition
+
+	// viewDepth counts how often views have been expanded to give this statement.
+	viewDepth int
 }
 
 // A planner plans one statement.
@@ -93,6 +96,12 @@ func build(r *Request) (*Plan, error) {
 	}
 	if p.plan.Outline = p.outline(); err == nil {
 		err = p.withCatalog()
+	}
+	if views, found := errors.AsType[*viewsNamed](err); found {
+		return p.throughViews(views)
+	}
+	if errors.Is(err, syntax.ErrRejected) {
+		p.plan.Root, err = p.unparsed()
 	}
 	if errors.Is(err, syntax.ErrRejected) {
 		err = p.rejected()
@@ -124,6 +133,8 @@ func (p *planner) statement() (exec.Statement, error) {
 		return p.load()
 	case p.Is(0, "ANALYZE", "CHECK", "CHECKSUM", "OPTIMIZE", "REPAIR"):
 		return p.maintenance()
+	case p.Is(0, "CALL"):
+		return p.call()
 	case p.Is(0, "FLUSH"):
 		return nil, wire.Denied("RELOAD")
 	case p.startsData(0), p.Is(0, "DO"):

@@ -256,6 +256,8 @@ type reply struct {
 	session *Session
 	hasRows bool
 	rows    uint64
+	// flags are the status of a result that more will follow.
+	flags uint16
 	// named are the columns as PREPARE described them, during EXECUTE.
 	named []wire.Column
 	// broken is the error with which the client was lost.
@@ -266,7 +268,7 @@ func (r *reply) Columns(columns []wire.Column) error {
 	if r.hasRows = true; r.named != nil {
 		columns = keepMarkers(columns, r.named)
 	}
-	r.broken = r.WriteColumns(columns, r.session.status())
+	r.broken = r.WriteColumns(columns, r.session.status()|r.flags)
 	return r.broken
 }
 

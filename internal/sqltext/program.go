@@ -198,3 +198,10 @@ func readablePart(text []byte, dialect Dialect, semicolons int) *Source {
 	l.source.shape = string(l.Shape) + string(text[l.copied:max(l.copied, min(l.pos, len(text)))])
 	return l.source
 }
+
+// Part is a span as a statement by itself.
+func (s *Source) Part(span Span) *Source {
+	part := *s
+	part.Tokens = s.Tokens[span.From:span.To]
+	return &part
+}

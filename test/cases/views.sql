@@ -1,0 +1,66 @@
+-- Views over sharded tables, which the hub keeps.
+CREATE VIEW adults AS SELECT id, name, age FROM users WHERE age >= 25 /* of age */ AND name <> 'o''neil' AND name <> "zoë"
+    SELECT * FROM adults WHERE id > ?{7} ORDER BY 1
+    SELECT * FROM adults WHERE id > ?{7} ORDER BY 3, 1
+    SELECT name FROM shop.adults WHERE id = ?{3}
+    SELECT a.name, o.total FROM adults a JOIN orders o ON o.user_id = a.id WHERE o.quantity = ?{2}
+    SELECT shop.adults.id, (SELECT MAX(age) FROM adults) FROM adults
+    WITH adults AS (SELECT 1 AS n) SELECT * FROM adults
+    SELECT email FROM adults
+    CREATE VIEW adults AS SELECT 1
+    CREATE TABLE adults (id INT)
+    [error 1235] DELETE FROM adults WHERE id = 3
+    [error 1235] UPDATE adults SET age = 1
+    [error 1235] INSERT INTO adults (id) VALUES (99)
+    DELETE FROM orders WHERE user_id IN (SELECT id FROM adults)
+    SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'
+    SELECT COUNT(*) FROM adults
+    DROP TABLE adults
+    DROP VIEW adults
+    SELECT * FROM adults
+    DROP VIEW adults
+    DROP VIEW IF EXISTS adults
+
+CREATE ALGORITHM = UNDEFINED DEFINER = CURRENT_USER SQL SECURITY DEFINER VIEW spent (who, how_much) AS SELECT user_id, SUM(total) FROM orders GROUP BY user_id
+    CREATE VIEW top AS SELECT name, how_much FROM users JOIN spent ON who = id WHERE how_much > 100
+    SELECT * FROM top
+    ALTER VIEW spent AS SELECT user_id AS who, MAX(total) AS how_much FROM orders GROUP BY user_id
+    SELECT * FROM top
+    CREATE OR REPLACE VIEW top AS SELECT title FROM products
+    SELECT * FROM top
+    CREATE OR REPLACE VIEW top AS SELECT COUNT(*), CONCAT(MIN(name), "!") FROM users
+    SELECT * FROM top
+    DROP VIEW top, spent
+
+-- A view's columns are fixed when it is made.
+CREATE VIEW whole AS SELECT * FROM tickets
+    CREATE VIEW joined AS SELECT t.*, c.code FROM tickets t, countries c
+    ALTER TABLE tickets ADD COLUMN extra INT
+    SELECT * FROM whole
+    SELECT * FROM joined
+    ALTER TABLE tickets DROP COLUMN extra
+    DROP VIEW whole, joined
+
+CREATE VIEW twice AS SELECT id, id FROM users
+CREATE VIEW few (a) AS SELECT id, name FROM users
+CREATE VIEW wrong AS SELECT no_such_column FROM users
+CREATE VIEW users AS SELECT 1
+ALTER VIEW no_such_view AS SELECT id FROM users
+DROP VIEW users
+[error 1044] CREATE VIEW peek AS SELECT * FROM other.secrets
+[error 1146] CREATE VIEW peek AS SELECT * FROM _myhub_layout
+
+-- A view over unsharded tables is the server's own, and can be written through.
+CREATE VIEW cheap AS SELECT p.id, shop.p.title, price FROM shop.products p WHERE price < 500 WITH CHECK OPTION
+    SELECT * FROM cheap
+    UPDATE cheap SET title = 'renamed' WHERE id = ?{1}
+    SELECT c.title, o.id FROM cheap c JOIN orders o ON o.product_id = c.id
+    DROP VIEW cheap
+
+CREATE TABLE summary AS SELECT u.id, u.name, COUNT(*) AS n FROM users u JOIN orders o ON o.user_id = u.id GROUP BY u.id, u.name
+    SELECT * FROM summary
+    CREATE TABLE IF NOT EXISTS summary SELECT id, name, 1 AS n FROM users
+    SELECT COUNT(*) FROM summary
+    DROP TABLE summary
+CREATE TABLE summary (PRIMARY KEY (user_id)) SELECT user_id FROM orders
+    SELECT * FROM summary
