@@ -126,7 +126,7 @@ func (c *confiner) beforeColumn(i int, span sqltext.Span, now level) bool {
 	case c.Is(i-1, ",", "("):
 		return !now.tables
 	}
-	return c.IsKeyword(i-1, beforeColumn...) || c.updatesDuplicate(i-1) || now.function && c.Is(i-1, "FROM", "FOR")
+	return c.IsKeyword(i-1, beforeColumn...) || c.updatesDuplicate(i-1) || now.function && c.Is(i-1, "FROM", "FOR") && !c.Is(i-2, "VALUE")
 }
 
 // checkName reads a name with its qualifiers, and returns where it ends.
@@ -138,7 +138,7 @@ func (c *confiner) checkName(first int, column bool) (end int, err error) {
 			return 0, syntax.ErrRejected
 		}
 	}
-	call := c.Is(last+1, "(")
+	call := c.Is(last+1, "(") && !c.IsKeyword(first-1, "INTO", "TABLE", "REFERENCES")
 	// Right before a quoted name, a keyword stays one in spite of the dot.
 	if last > first && c.IsKeyword(first, beforeTable...) {
 		return 0, syntax.ErrRejected

@@ -166,6 +166,10 @@ func (d *definer) dropTables() (exec.Statement, error) {
 		case wire.Code(err) == mysql.ER_NO_SUCH_TABLE, err == nil && table.Schema.View(table.Name) != nil:
 			s, _ := d.schemaOf(name.database)
 			unknown := wire.Errorf(mysql.ER_BAD_TABLE_ERROR, "Unknown table '%s.%s'", s.Name, d.Name(name.table))
+			if err == nil && d.Dialect.MariaDB {
+				const itIsAView = 1965
+				unknown.Code, unknown.Message = itIsAView, "'"+s.Name+"."+table.Name+"' is a view"
+			}
 			if !d.conditional {
 				return nil, unknown
 			}

@@ -145,10 +145,6 @@ var (
 	plainVariable       = regexp.MustCompile(`^[A-Za-z0-9_.$]+$`)
 )
 
-func (p *planner) isUserVariable(token int) bool {
-	return p.Kind(token) == sqltext.Variable && !strings.HasPrefix(p.Text(token), "@@")
-}
-
 func (c programChecker) variables(piece sqltext.Piece) error {
 	into := false
 	for i := piece.From; i < piece.To; i++ {

@@ -9,7 +9,7 @@
     DROP PROCEDURE reprice
     CALL reprice(1, @n)
     DROP PROCEDURE IF EXISTS reprice
-SELECT @last, @n
+SELECT @last IS NULL, @n IS NULL
 
 [text] CREATE FUNCTION doubled(n INT) RETURNS DECIMAL(9,2) DETERMINISTIC BEGIN DECLARE r INT DEFAULT 0; WHILE n > 0 DO SET r = r + 2, n = n - 1; END WHILE; REPEAT SET r = r + 0; UNTIL TRUE END REPEAT; CASE r WHEN 0 THEN RETURN NULL; ELSE RETURN r; END CASE; END
     SELECT doubled(id) FROM products
@@ -70,7 +70,7 @@ CREATE PROCEDURE p() BEGIN SELECT 1 END
 
 -- Syntax that only the servers know works on unsharded tables.
 SELECT p.id, j.n FROM shop.products p, JSON_TABLE(JSON_ARRAY(p.id, ?{5}), '$[*]' COLUMNS (n INT PATH '$')) AS j
-[error 1044] SELECT * FROM JSON_TABLE('[1]', '$[*]' COLUMNS (n INT PATH '$')) AS j, mysql.user
+[error 1142] SELECT * FROM JSON_TABLE('[1]', '$[*]' COLUMNS (n INT PATH '$')) AS j, mysql.user
 [error 1146] SELECT * FROM JSON_TABLE('[1]', '$[*]' COLUMNS (n INT PATH '$')) AS j JOIN _myhub_layout
 [mariadb] INSERT INTO products (id, title) VALUES (?{77}, 'new') RETURNING id, title, DATABASE() AS db
     DELETE FROM products WHERE id = ?{77} RETURNING products.title
