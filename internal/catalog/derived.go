@@ -22,14 +22,7 @@ func derivedTable(table *backend.Result, dialect sqltext.Dialect) []byte {
 	if dialect.Mode.Has(sqltext.NoBackslashEscapes) {
 		backslash = `\`
 	}
-	b := []byte("(SELECT ")
-	for i := range table.Columns {
-		if b = separated(b, i); table.Columns[i].Type == mysql.MYSQL_TYPE_NULL {
-			b = append(b, "NULL AS "...)
-		}
-		b = append(b, sqltext.QuoteName(string(table.Columns[i].Name))...)
-	}
-	b = append(b, " FROM JSON_TABLE(_utf8mb4'["...)
+	b := []byte("(SELECT * FROM JSON_TABLE(_utf8mb4'[")
 	widths := make([]int, len(table.Columns))
 	for n, row := range table.Rows {
 		b = append(separated(b, n), '[')

@@ -36,8 +36,10 @@ var Listings = map[string]*Listing{
 	"EVENTS": {table: "EVENTS", headings: "SHOW EVENTS FROM information_schema", OfSchema: true, LikeColumn: 1, fields: map[string]string{
 		"Db": "EVENT_SCHEMA", "Name": "EVENT_NAME", "Type": "EVENT_TYPE",
 	}},
-	"PROCEDURE STATUS": routineListing("PROCEDURE"),
-	"FUNCTION STATUS":  routineListing("FUNCTION"),
+	"PROCEDURE STATUS":    routineListing("PROCEDURE"),
+	"FUNCTION STATUS":     routineListing("FUNCTION"),
+	"PACKAGE STATUS":      routineListing("PACKAGE"),
+	"PACKAGE BODY STATUS": routineListing("PACKAGE BODY"),
 }
 
 func routineListing(kind string) *Listing {

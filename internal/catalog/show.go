@@ -66,16 +66,16 @@ func (s *Show) rows(r *Reader) (*backend.Result, error) {
 		return result, err
 	}
 	pattern := r.Value(s.Like.Pattern).Text
-	if len(pattern) == 0 && r.Dialect.MariaDB { // it takes that for no pattern
-		return result, nil
-	} else if !r.readable(pattern) {
+	if !r.readable(pattern) {
 		return nil, wire.Unsupported("a SHOW pattern outside ASCII in this character set", "use SET NAMES utf8mb4")
 	}
 	matcher, err := likeMatcher(string(pattern), s.Like.Exact && !r.Cluster.Info().FoldsNames)
 	if err != nil {
 		return nil, errLongPattern
 	}
-	result.Rows = slices.DeleteFunc(result.Rows, func(row []wire.Cell) bool { return !matcher.Match(row[s.Like.Column]) })
+	if len(pattern) > 0 || !r.Dialect.MariaDB { // which takes an empty pattern for none
+		result.Rows = slices.DeleteFunc(result.Rows, func(row []wire.Cell) bool { return !matcher.Match(row[s.Like.Column]) })
+	}
 	if s.Like.Titles {
 		result.Columns[0].Name = slices.Concat(result.Columns[0].Name, []byte(" ("), pattern, []byte(")"))
 	}

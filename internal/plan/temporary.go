@@ -52,8 +52,7 @@ func (p *planner) temporaryAt(token int) bool {
 	return err == nil && p.temporary(s, p.Name(name.table)) != nil
 }
 
-// temporarySubject is the token that names the temporary table which the statement defines or
-// describes, or 0.
+// temporarySubject is the token that names the temporary table which the statement defines, or 0.
 func (p *planner) temporarySubject() int {
 	c := cursor{planner: p}
 	switch {
@@ -77,12 +76,6 @@ func (p *planner) temporarySubject() int {
 		c.take("IF", "EXISTS")
 	case p.Is(0, "CREATE", "DROP") && (p.Is(1, "INDEX") || p.Is(1, "UNIQUE", "FULLTEXT", "SPATIAL") && p.Is(2, "INDEX")):
 		c.at = p.FindKeyword(p.All(), "ON") + 1
-	case c.take("SHOW", "CREATE", "TABLE"), c.take("DESCRIBE"), c.take("DESC"):
-	case c.take("SHOW"):
-		if c.take("FULL"); !p.Is(c.at, "COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS") || !p.Is(c.at+1, "FROM", "IN") {
-			return 0
-		}
-		c.at += 2
 	}
 	if c.at == 0 || !p.temporaryAt(c.at) {
 		return 0
@@ -92,9 +85,6 @@ func (p *planner) temporarySubject() int {
 
 func (p *planner) onTemporary() (exec.Statement, error) {
 	subject := p.temporarySubject()
-	if p.Is(0, "SHOW", "DESCRIBE", "DESC") {
-		return p.describeTemporary(subject)
-	}
 	d := &definer{cursor: cursor{planner: p, at: subject}, query: len(p.Tokens)}
 	named := d.takeTable
 	if p.Is(0, "DROP", "RENAME") && !p.Is(1, "INDEX") {
@@ -151,20 +141,4 @@ func (p *planner) temporaryOperand(n tableName) (exec.Table, error) {
 	}
 	change.Schema, change.Names = s, append(change.Names, name)
 	return homeTable(s, name), p.portable(name)
-}
-
-// describeTemporary asks the connection that has the table, since no other can see it.
-func (p *planner) describeTemporary(subject int) (exec.Statement, error) {
-	name, _ := p.tableNameAt(subject)
-	if rest := name.table + 1; rest != len(p.Tokens) && (!p.Is(rest, "LIKE") || p.Kind(rest+1) != sqltext.Literal || rest+2 != len(p.Tokens)) {
-		return nil, wire.Unsupported("this form of SHOW for a temporary table", "end it with the table's name, or with LIKE")
-	}
-	table, err := p.table(name)
-	if err != nil {
-		return nil, err
-	}
-	sql := p.Template(p.All(), sqltext.Edit{Span: name.span(), With: slot(exec.TableSlot, 0)})
-	route := &exec.Route{Scope: p.newScope([]exec.Table{table}), Direct: sql, Sample: sql}
-	route.Scope.Tableless = true // it starts no transaction
-	return route, nil
 }

@@ -21,7 +21,8 @@ func (p *profiler) follow(old, settings *backend.Settings) {
 	if old == nil {
 		*p = profiler{}
 	}
-	p.on = settings.Get("profiling") == "1"
+	value := settings.Text("profiling")
+	p.on = value == "1" || value == "ON"
 }
 
 func (p *profiler) record(started time.Time, text []byte) {

@@ -33,8 +33,14 @@ SHOW CREATE TRIGGER missing
 SET sql_mode = 'ANSI_QUOTES'
     SHOW CREATE TABLE "orders"
     SHOW CREATE SCHEMA shop
-SHOW INDEX FROM users WHERE Key_name = 'missing'
+[untyped] SHOW INDEX FROM users WHERE Key_name = 'missing'
 SHOW TABLE STATUS LIKE 'missing'
+[text] CREATE TEMPORARY TABLE users (a INT NOT NULL, b TEXT)
+    SHOW CREATE TABLE users
+    SHOW COLUMNS FROM users WHERE Field = 'a'
+    DESCRIBE users b
+    SHOW INDEX FROM shop.users
+    SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = 'shop' AND table_name = 'users' AND column_name = 'email'
 SHOW TRIGGERS FROM shop LIKE 'users'
 SHOW EVENTS
 SHOW FUNCTION STATUS WHERE Db = 'shop'
@@ -60,7 +66,7 @@ SELECT * FROM information_schema.columns WHERE table_schema = DATABASE() AND tab
 SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'shop' AND table_name = ?{'USERS'}
 SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'shop' AND table_name LIKE ?{'users%'}
 SELECT table_name FROM information_schema.tables WHERE table_schema = 'shop' AND (table_name = 'users' OR table_name = 'tags')
-SELECT * FROM information_schema.schemata WHERE schema_name = 'shop'
+[untyped] SELECT * FROM information_schema.schemata WHERE schema_name = 'shop'
 SELECT * FROM information_schema.key_column_usage WHERE constraint_schema = 'shop'
 SELECT table_name AS table_name, GROUP_CONCAT(column_name ORDER BY index_name, seq_in_index) FROM information_schema.statistics WHERE table_schema = 'shop' GROUP BY 1
 SELECT t.table_name, c.column_name FROM information_schema.tables t LEFT JOIN information_schema.columns c ON c.table_schema = t.table_schema AND c.table_name = t.table_name AND c.table_name = 'tags' WHERE t.table_schema = 'shop'

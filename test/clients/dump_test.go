@@ -1,0 +1,67 @@
+package clients
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"myhub/internal/hubtest"
+	"myhub/internal/sandbox"
+)
+
+// A login runs a flavor's own dump and client programs against one address.
+type login struct {
+	flavor                  sandbox.Flavor
+	address, user, password string
+}
+
+func (l login) run(t *testing.T, input, tool string, arguments ...string) string {
+	t.Helper()
+	if l.flavor == sandbox.MariaDB {
+		tool = map[string]string{"mysql": "mariadb", "mysqldump": "mariadb-dump"}[tool]
+	}
+	program, err := sandbox.Tool(l.flavor, tool)
+	if err != nil {
+		t.Fatal(err)
+	}
+	host, port, _ := net.SplitHostPort(l.address)
+	options := []string{"--no-defaults", "--host=" + host, "--port=" + port, "--user=" + l.user, "--password=" + l.password, "--default-character-set=utf8mb4"}
+	if l.flavor == sandbox.MySQL {
+		options = append(options, "--get-server-public-key")
+	}
+	return run(t, input, program, append(options, arguments...)...)
+}
+
+// The reference is dumped and restored too, because a dump rounds FLOAT values.
+func TestDumpAndRestore(t *testing.T) {
+	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
+		pair := hub.Pair(t)
+		tables := pair.Compare("SHOW TABLES").Column(0)
+		for _, consistency := range []string{"--lock-tables", "--single-transaction"} {
+			options := []string{consistency, "--routines", "--events", "--triggers", "shop"}
+			if hub.Flavor == sandbox.MySQL {
+				options = append(options, "--set-gtid-purged=OFF")
+			}
+			dumps := map[login]string{}
+			for _, side := range []login{{hub.Flavor, hub.Addr, "app", "app"}, {hub.Flavor, hub.Reference.Addr(), sandbox.User, sandbox.Password}} {
+				dumps[side] = side.run(t, "", "mysqldump", options...)
+			}
+			pair.Must("DELETE FROM orders", "UPDATE users SET age = 0", "DROP TABLE samples, countries, notes")
+			for side, dump := range dumps {
+				side.run(t, dump, "mysql", "shop")
+			}
+			if restored := pair.Compare("SHOW TABLES").Column(0); len(restored) != len(tables) {
+				t.Fatalf("restored only %q", restored)
+			}
+			for _, table := range tables {
+				if len(pair.Compare("SELECT * FROM "+table).Rows) == 0 {
+					t.Errorf("%s is empty after the restore", table)
+				}
+				pair.Compare("SHOW FULL COLUMNS FROM " + table)
+			}
+		}
+		if sharded := hub.Node(t, "n2").Must("SHOW TABLES LIKE 'samples%'").Column(0); strings.Join(sharded, " ") != "samples_2 samples_3" {
+			t.Errorf("the restored table has the sub-tables %q on the second server", sharded)
+		}
+	})
+}
