@@ -38,6 +38,8 @@ type Insert struct {
 	Rows        []InsertRow
 	OnDuplicate OnDuplicate
 	Ignore      bool
+	// Returns is true if Tail ends with RETURNING.
+	Returns bool
 
 	// IDs is nil for a table without an AUTO_INCREMENT column.
 	IDs    *idgen.Generator
@@ -86,6 +88,8 @@ type insertTotal struct {
 	records, duplicates uint64
 	// firstID is the first generated id whose row was inserted.
 	firstID uint64
+	// returned is nil without RETURNING.
+	returned *returnedRows
 }
 
 type placedRow struct {
@@ -112,7 +116,9 @@ func (ins *Insert) Run(c *Call, out Sink) error {
 	if err := run.place(); err != nil {
 		return c.logicalError(err)
 	}
-	run.completeKeys()
+	if run.completeKeys(); ins.Returns {
+		return run.writeReturning(out)
+	}
 	onePart := len(run.targets) == 1 && len(run.targets[0].parts) == 1
 	if onePart && !run.mayLoseFirstID() && !run.needsClaims() {
 		return run.toOnePart(out)
@@ -200,7 +206,8 @@ func (ins *Insert) Describe(c *Call) ([]wire.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.describe(node, sql)
+	columns, err := c.describe(node, sql)
+	return ins.underLogicalName(columns), err
 }
 
 // Explain implements Operator. It shows the first row, and draws no ids.

@@ -64,7 +64,7 @@ func (run *insertion) send() error {
 			run.OK.InsertID = ok.InsertID
 		}
 	}
-	if err := w.run(run.Call); err != nil {
+	if err := run.deliver(&w); err != nil {
 		return err
 	}
 	run.total.duplicates += duplicates

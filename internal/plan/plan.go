@@ -137,6 +137,8 @@ func (p *planner) statement() (exec.Statement, error) {
 		return p.call()
 	case p.Is(0, "FLUSH"):
 		return nil, wire.Denied("RELOAD")
+	case p.returningAt() < len(p.Tokens):
+		return p.insertReturning()
 	case p.startsData(0), p.Is(0, "DO"):
 		return p.data(p.All())
 	}

@@ -7,7 +7,6 @@ import (
 
 	"myhub/internal/backend"
 	"myhub/internal/exec"
-	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
 	"myhub/schema"
