@@ -27,6 +27,8 @@ type Finish struct {
 	Uses []int
 	// Staging, if any, is a table that starts empty, for SQL to insert into.
 	Staging *Copy
+	// Strict is true for a write that a strict sql_mode fails for a bad value in its conditions.
+	Strict bool
 	// CallsStored is true if SQL calls a stored function.
 	CallsStored bool
 	// Groups is true if ONLY_FULL_GROUP_BY has a say in SQL.

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unsafe"
 
@@ -82,10 +83,15 @@ func (c *Call) logicalError(err error) error {
 	return err
 }
 
+var addedAlias = regexp.MustCompile(` AS _myhub\w*`)
+
 func (c *Call) logicalMessage(code uint16, message string) string {
 	var value string // the user's own data stays as it is
 	if i := strings.LastIndex(message, "' for key "); i >= 0 && code == mysql.ER_DUP_ENTRY {
 		value, message = message[:i], message[i:]
+	}
+	if code == mysql.ER_PARSE_ERROR { // it quotes the text that the server was sent
+		message = addedAlias.ReplaceAllString(message, "")
 	}
 	return value + c.logicalText(message)
 }

@@ -2,6 +2,10 @@ package exec
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
 	"myhub/internal/wire"
@@ -51,9 +55,22 @@ func (s *StagedInsert) Run(c *Call, _ Sink) error {
 
 var errStoredInWrite = wire.Unsupported("a stored function in a write that spans sub-tables", "call it first, and write its result")
 
+var badValues = []uint16{
+	mysql.ER_TRUNCATED_WRONG_VALUE, mysql.ER_TRUNCATED_WRONG_VALUE_FOR_FIELD, mysql.ER_DIVISION_BY_ZERO,
+	mysql.ER_WRONG_VALUE_FOR_TYPE, mysql.ER_DATETIME_FUNCTION_OVERFLOW,
+}
+
 // runStaged runs the client's write on the temporary tables, and leaves the workspace ready for
 // the hub to read them.
 func (c *Call) runStaged(f *Finish, w *workspace) error {
+	// The copies were read by SELECT, which only warns where the write itself would fail.
+	if f.Strict && strings.Contains(c.Settings.Text("sql_mode"), "STRICT_") {
+		for _, warning := range c.Warnings {
+			if warning.Level == "Warning" && slices.Contains(badValues, warning.Code) {
+				return wire.Errorf(warning.Code, "%s", warning.Message)
+			}
+		}
+	}
 	if err := w.Meet(backend.Need{Settings: c.settings, Database: w.node.Database}); err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ func (q *query) rewrite(b *block, targets []*source, r rendering) (exec.Operator
 	if err != nil {
 		return nil, err
 	}
+	verb := b.All.From
+	f.finish.Strict = !q.IsKeyword(verb+1, "IGNORE") && !q.IsKeyword(verb+2, "IGNORE") && (b.Has(syntax.Set) || !q.Dialect.MariaDB)
 	rewrite := &exec.Rewrite{Finish: f.finish}
 	for _, s := range targets {
 		target, err := q.wholeRowInsert(s, "INSERT")

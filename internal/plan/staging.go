@@ -55,7 +55,7 @@ func (q *query) stage(s staging) (*exec.StagedInsert, error) {
 		return nil, err
 	}
 	for f := finish; f != nil; f = f.Fallback {
-		f.Staging = stagingCopy(q, s.target)
+		f.Staging, f.Strict = stagingCopy(q, s.target), !s.ignore
 	}
 	return &exec.StagedInsert{Finish: finish, Target: target, WithInfo: true}, nil
 }

@@ -70,7 +70,7 @@ func omissions(s *sqltext.Source, span sqltext.Span) (skip []sqltext.Span) {
 			from, to = plainRows(s, i+1)
 		}
 		if from < to && (len(skip) == 0 || skip[len(skip)-1].To <= from) {
-			if skip = append(skip, sqltext.Span{From: from, To: to}); from == i || PlainValues(s, sqltext.Span{From: i + 1, To: from}) {
+			if skip = append(skip, sqltext.Span{From: from, To: to}); from == i {
 				i = to - 1
 			}
 		}
@@ -108,13 +108,28 @@ func plainRows(s *sqltext.Source, open int) (from, to int) {
 	return from, to
 }
 
-// PlainValues reports whether a span has only literals, parameters, signs, commas and parentheses.
+// PlainValues reports whether a span is a well-formed list of literals, parameters and rows of
+// them. The parser does not see such a list, and a server may be sent only some of its items.
 func PlainValues(s *sqltext.Source, span sqltext.Span) bool {
-	for i := span.From; i < span.To; i++ {
-		if s.Kind(i) != sqltext.Literal && !s.Is(i, ",", "(", ")", "-", "+", "NULL", "DEFAULT", "TRUE", "FALSE") &&
-			(!s.Is(i, "_binary") || s.Kind(i+1) != sqltext.Literal) {
+	depth, i := 0, span.From
+	for ; i < span.To; i++ {
+		for ; s.Is(i, "(", "-", "+"); i++ {
+			if s.Is(i, "(") {
+				depth++
+			}
+		}
+		if s.Is(i, "_binary") && s.Kind(i+1) == sqltext.Literal {
+			i++
+		}
+		if s.Kind(i) != sqltext.Literal && !s.Is(i, "NULL", "DEFAULT", "TRUE", "FALSE") {
 			return false
 		}
+		for i++; i < span.To && depth > 0 && s.Is(i, ")"); i++ {
+			depth--
+		}
+		if i >= span.To || !s.Is(i, ",") {
+			return i == span.To && depth == 0
+		}
 	}
-	return true
+	return span.Empty()
 }

@@ -54,6 +54,12 @@ UPDATE orders SET quantity = quantity * 500000000
 [exact] UPDATE users SET balance = DEFAULT, age = DEFAULT ORDER BY id LIMIT 5
 UPDATE users SET age = (SELECT MAX(age) FROM users) WHERE id < 9
 UPDATE users SET name = NULL ORDER BY id LIMIT 3
+UPDATE users SET age = 1 WHERE name = 5 ORDER BY id LIMIT 3
+UPDATE IGNORE users SET age = 1 WHERE name = 5 ORDER BY id LIMIT 3
+DELETE FROM users WHERE name = 5 ORDER BY id LIMIT 3
+INSERT INTO invoices (id) SELECT id + 300 FROM users WHERE name = 5
+INSERT IGNORE INTO users (id, name) VALUES (101, 'a'), (, 'b'), (103, 'c',)
+UPDATE users SET age = 0 WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8, 9,)
 UPDATE users SET nope = 1 ORDER BY id LIMIT 3
 UPDATE users u JOIN invoices i ON i.user_id = u.id SET id = 1
 SET @n = 0
