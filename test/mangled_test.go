@@ -16,7 +16,7 @@ import (
 var mangledStatements = flag.Int("mangled", 1200, "statements in TestMangledStatements")
 
 var (
-	dataStatement = regexp.MustCompile(`(?m)^(?:\[\w+ ?\d*\] )*((?:SELECT|WITH|INSERT|REPLACE|UPDATE|DELETE|\().*)$`)
+	dataStatement = regexp.MustCompile(`(?m)^(?:\[(?:exact|unordered|untyped|text)\] )*((?:SELECT|WITH|INSERT|REPLACE|UPDATE|DELETE|\().*)$`)
 	caseParameter = regexp.MustCompile(`\?\{([^}]*)\}`)
 	sqlToken      = regexp.MustCompile(`'(?:[^']|'')*'|[@\w.]+\(?|[<>=!:|&]+|\S`)
 	// Mangling could make these slow, leave state behind, or draw ids that a rollback does not return.

@@ -83,7 +83,7 @@ func (c *Call) logicalError(err error) error {
 	return err
 }
 
-var addedAlias = regexp.MustCompile(` AS _myhub\w*`)
+var ownName = regexp.MustCompile(`( AS )?_myhub\w*`)
 
 func (c *Call) logicalMessage(code uint16, message string) string {
 	var value string // the user's own data stays as it is
@@ -91,7 +91,7 @@ func (c *Call) logicalMessage(code uint16, message string) string {
 		value, message = message[:i], message[i:]
 	}
 	if code == mysql.ER_PARSE_ERROR { // it quotes the text that the server was sent
-		message = addedAlias.ReplaceAllString(message, "")
+		return ownName.ReplaceAllString(c.logicalText(message), "")
 	}
 	return value + c.logicalText(message)
 }

@@ -31,7 +31,8 @@ func (q *query) rewrite(b *block, targets []*source, r rendering) (exec.Operator
 		return nil, err
 	}
 	verb := b.All.From
-	f.finish.Strict = !q.IsKeyword(verb+1, "IGNORE") && !q.IsKeyword(verb+2, "IGNORE") && (b.Has(syntax.Set) || !q.Dialect.MariaDB)
+	lenient := q.Dialect.MariaDB && (!b.Has(syntax.Set) || b.Has(syntax.OrderBy)) // it finds those rows before it turns strict
+	f.finish.Strict = !lenient && !q.IsKeyword(verb+1, "IGNORE") && !q.IsKeyword(verb+2, "IGNORE")
 	rewrite := &exec.Rewrite{Finish: f.finish}
 	for _, s := range targets {
 		target, err := q.wholeRowInsert(s, "INSERT")
