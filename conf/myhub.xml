@@ -7,8 +7,6 @@
     <logPath>logs</logPath>
     <!-- debug, info, warn or error -->
     <logLevel>warn</logLevel>
-    <!-- Log statements that take longer than this many milliseconds. -->
-    <slowLogTime>500</slowLogTime>
 
     <!-- The accounts that clients log in with. Change the passwords before listening beyond loopback. -->
     <users>

@@ -70,8 +70,15 @@ func (b *batch) board(last uint64, stale bool) uint64 {
 	if last != b.flight {
 		return 0
 	}
-	if len(b.waiting) == 0 || stale {
+	if len(b.waiting) == 0 {
 		b.ground()
+		return 0
+	}
+	if stale { // one goes alone, and brings fresh columns
+		b.flight++
+		b.waiting[0].leads = b.flight
+		b.waiting[0].wake <- struct{}{}
+		b.waiting = slices.Delete(b.waiting, 0, 1)
 		return 0
 	}
 	b.aboard, b.waiting, b.wanted = b.waiting, b.aboard[:0], b.wanted[:0]

@@ -36,14 +36,6 @@ type lane struct {
 	watched uint64 // the flight that the timer was set for, or 0
 }
 
-type role uint8
-
-const (
-	alone role = iota
-	leads
-	waits
-)
-
 func (l *Lookup) newLane(c *Call, node *backend.Node, identity, rest []byte) *lane {
 	if l.lanes == nil {
 		l.lanes = map[string]*lane{}
@@ -54,18 +46,20 @@ func (l *Lookup) newLane(c *Call, node *backend.Node, identity, rest []byte) *la
 	return created
 }
 
-func (l *lane) join(m *member) (role, uint64) {
+// join reports whether the member has to wait.
+func (l *lane) join(m *member) bool {
 	switch {
 	case l.resting || len(l.waiting) >= maxBatch:
-		return alone, 0
+		return false
 	case !l.flying:
 		l.flying, l.flight = true, l.flight+1
-		return leads, l.flight
+		m.leads = l.flight
+		return false
 	}
 	if l.waiting = append(l.waiting, m); l.watched == 0 {
 		l.setWatch()
 	}
-	return waits, 0
+	return true
 }
 
 // wait returns once the member is answered or told to go alone. If its client is killed first, it
@@ -84,6 +78,7 @@ func (l *lane) wait(m *member, borrower *backend.Borrower) error {
 		l.aboard = slices.Delete(l.aboard, i, i+1)
 	} else {
 		<-m.wake
+		return nil // it was answered or sent on meanwhile
 	}
 	return wire.ErrInterrupted
 }

@@ -38,6 +38,8 @@ type member struct {
 	format wire.Format
 	wake   chan struct{}
 
+	// leads is the flight that it makes by itself, with the lane waiting behind it, or 0.
+	leads uint64
 	// The answer; columns is nil for a member that has to run alone.
 	columns []wire.Column
 	found   bool
@@ -54,7 +56,7 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 		return c.relay(node, r.Direct, nil, out)
 	}
 	m := &c.member
-	if m.key, m.part, m.format, m.columns = key, c.bound[0], c.Format, nil; m.wake == nil {
+	if m.key, m.part, m.format, m.columns, m.leads = key, c.bound[0], c.Format, nil, 0; m.wake == nil {
 		m.wake = make(chan struct{}, 1)
 	}
 
@@ -63,21 +65,21 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 	if lane == nil {
 		lane = l.newLane(c, node, identity, rest)
 	}
-	role, flight := lane.join(m)
+	waits := lane.join(m)
 	l.mu.Unlock()
 
-	switch role {
-	case leads:
-		c.leader = leader{Sink: out, lane: lane, flight: flight}
-		defer c.leader.land(nil)
-		out = &c.leader
-	case waits:
+	if waits {
 		if err := lane.wait(m, c.Borrower); err != nil {
 			return err
 		}
 		if m.columns != nil {
 			return m.deliver(out)
 		}
+	}
+	if m.leads != 0 {
+		c.leader = leader{Sink: out, lane: lane, flight: m.leads}
+		defer c.leader.land(nil)
+		out = &c.leader
 	}
 	return c.relay(node, r.Direct, nil, out)
 }
