@@ -35,6 +35,7 @@ type Conn struct {
 	share     *share // of its borrower's user
 	borrower  *Borrower
 	settings  *Settings
+	variables map[string]bool // the user variables that it has had
 	database  string
 	manual    bool
 	parked    bool // pinned, and not in use

@@ -68,7 +68,8 @@ func (s *Settings) changesFrom(old *Settings) (assignments []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.values)) {
-		if s.values[name] != old.values[name] {
+		overwritten := name == "sql_big_selects" && s.values["max_join_size"] != old.values["max_join_size"]
+		if overwritten || s.values[name] != old.values[name] {
 			assignments = append(assignments, name+"="+s.values[name])
 		}
 	}
@@ -80,7 +81,7 @@ func defaultOf(name string) string {
 		return literal
 	}
 	if name[0] == '@' {
-		return "NULL"
+		return "X''," + name + "=NULL" // NULL alone would leave it its type
 	}
 	if name == "timestamp" { // it has no global value
 		return "DEFAULT"

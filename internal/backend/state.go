@@ -74,11 +74,34 @@ func (c *Conn) Meet(need Need) error {
 		return err
 	}
 	c.settings, c.manual = need.Settings, need.Manual
+	c.noteVariables()
 	return nil
 }
 
 // Adopt records that a statement has changed the connection's variables to these.
-func (c *Conn) Adopt(s *Settings) { c.settings = s }
+func (c *Conn) Adopt(s *Settings) {
+	c.settings = s
+	c.noteVariables()
+}
+
+// maxVariableNames is how many user variables a connection may have had before it is reset. A
+// server keeps each, even once it is NULL.
+const maxVariableNames = 4096
+
+func (c *Conn) noteVariables() {
+	for name := range c.settings.values {
+		if name[0] != '@' {
+			continue
+		}
+		if c.variables == nil {
+			c.variables = map[string]bool{}
+		}
+		c.variables[name] = true
+	}
+	if len(c.variables) > maxVariableNames {
+		c.Taint()
+	}
+}
 
 // Taint has the connection reset before its next borrower, as it may hold state that nobody tracks.
 func (c *Conn) Taint() { c.tainted = true }
@@ -95,6 +118,6 @@ func (c *Conn) Reset() error {
 }
 
 func (c *Conn) initialize() error {
-	c.settings, c.manual = OwnSettings, false
+	c.settings, c.manual, c.variables = OwnSettings, false, nil
 	return c.Exec("SET SESSION autocommit=1,completion_type=0," + newSettings(baseline).key + "," + OwnSettings.key)
 }

@@ -53,6 +53,10 @@ func literal(name string, column *wire.Column, value []byte, charset, collation 
 	switch {
 	case value == nil:
 		return "NULL"
+	case column.IsInteger() && text == "ON": // MariaDB casts a switch to its word
+		return "1"
+	case column.IsInteger() && text == "OFF":
+		return "0"
 	case column.IsInteger() && column.Unsigned() && user:
 		return "(" + text + "|0)"
 	case column.Type == mysql.MYSQL_TYPE_NEWDECIMAL && !strings.Contains(text, "."):

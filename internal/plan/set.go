@@ -96,6 +96,8 @@ func (q *query) setSystem(name string, target, value sqltext.Span) error {
 	case "last_insert_id", "identity":
 		q.setsInsertID = true
 		return nil
+	case "max_join_size": // which sets the other too
+		_ = q.assign("sql_big_selects")
 	case "completion_type":
 		if q.isAmong(value, "0", "NO_CHAIN") {
 			return nil

@@ -21,8 +21,7 @@ func (p *profiler) follow(old, settings *backend.Settings) {
 	if old == nil {
 		*p = profiler{}
 	}
-	value := settings.Text("profiling")
-	p.on = value == "1" || value == "ON"
+	p.on = settings.Get("profiling") == "1"
 }
 
 func (p *profiler) record(started time.Time, text []byte) {

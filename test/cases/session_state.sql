@@ -8,7 +8,7 @@ SET @i = -7, @u = 18446744073709551615, @d = 1.50, @f = 1e-3, @s = 'Émile''s \\
     SELECT @mixed IS NULL FROM users WHERE id = 3
 [text] SELECT name, age INTO @name, @age FROM users WHERE id = 6
     SELECT id FROM users WHERE name = @name AND age <=> @age
-SELECT @i IS NULL, @name IS NULL, @@time_zone, @@sql_select_limit, LAST_INSERT_ID()
+[text] SELECT @i, @d, @f, @name, @@time_zone, @@sql_select_limit, LAST_INSERT_ID()
 
 -- System variables.
 SET time_zone = '+09:00', SESSION div_precision_increment = 2, @@local.group_concat_max_len = 10
@@ -46,6 +46,19 @@ SELECT @@character_set_database = 'binary' FROM products WHERE id = 1
 SET @off = 'OFF'
     SET autocommit = @off
     SELECT @@autocommit
+SET SESSION TRANSACTION READ ONLY
+    BEGIN
+    SELECT COUNT(*) FROM users
+    UPDATE users SET age = 1 WHERE id < 3
+    START TRANSACTION READ WRITE
+    UPDATE users SET age = 1 WHERE id < 3
+    COMMIT
+SET sql_big_selects = 1, max_join_size = 5, sql_big_selects = 1
+    SELECT @@sql_big_selects FROM users WHERE id = 2
+    SET max_join_size = 6
+    SELECT @@sql_big_selects, @@max_join_size FROM users WHERE id = 2
+    SET sql_big_selects = 1
+    SELECT @@sql_big_selects FROM users WHERE id = 2
 [mysql] SET @@transaction_read_only = 1
     UPDATE users SET age = 1 WHERE id = 1
 [mariadb] SET STATEMENT time_zone = '+02:00', max_statement_time = 50 FOR SELECT stamp FROM samples WHERE id > ?{3} ORDER BY id
