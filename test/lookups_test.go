@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/faultproxy"
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
@@ -96,7 +98,7 @@ func rush(t *testing.T, crowd []looker) int {
 				got := l.ask()
 				if diff := got.Diff(l.want, hubtest.Strictness{Exact: true}); diff != "" {
 					t.Errorf("%s\n%s", l.label, diff)
-				} else if got.Status != l.want.Status&(got.Status|3) { // the server's hints about indexes may be absent
+				} else if (got.Status^l.want.Status)&(mysql.SERVER_STATUS_IN_TRANS|mysql.SERVER_STATUS_AUTOCOMMIT) != 0 {
 					t.Errorf("%s: status %#x, want %#x", l.label, got.Status, l.want.Status)
 				}
 			}
@@ -155,15 +157,16 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			})
 		}
 
-		// A UNION or a text row would alter these, so the hub may choose not to merge. The last
-		// test gives each list of keys a lane that has not yet given up.
+		// A UNION or a text row would alter these, so the hub may discard a batch's answer. The
+		// test of id <> gives each crowd a lane that has not yet given up.
 		for _, column := range []string{"filled", "single", "fixed", "bits", "yr", "size", "flags", "doc", "*"} {
 			t.Run("type of "+column, func(t *testing.T) {
 				for _, keys := range [][]int{{1, 2, 3, 4, 5, 6, 7, -8}, {1, 5, 5, 9, 2, 6, 6}} { // several sub-tables of a server, then one
-					text, prepared := hub.lookers(t, fmt.Sprintf("SELECT %s FROM samples WHERE id = ? AND id <> %d", column, 100+len(keys)), keys)
-					rush(t, prepared)
-					rush(t, text)
-					rush(t, slices.Concat(text, prepared))
+					query := fmt.Sprintf("SELECT %s FROM samples WHERE id = ? AND id <> %d", column, 100+len(keys))
+					text, _ := hub.lookers(t, query, keys)
+					_, prepared := hub.lookers(t, query+"0", keys)
+					hub.expectBatch(t, text)
+					hub.expectBatch(t, prepared)
 				}
 			})
 		}
@@ -184,6 +187,16 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			young, _ := hub.lookers(t, "SELECT age FROM users WHERE id = ? AND age < 26", keys)
 			old, _ := hub.lookers(t, "SELECT age FROM users WHERE id = ? AND age < 60", keys)
 			hub.expectMerging(t, young, old)
+		})
+
+		t.Run("parameters beside the key", func(t *testing.T) {
+			for column, values := range map[string][]any{
+				"words": {"apple", "äpple 😀", "it's", 0}, "latin": {"é", "日"}, "bytes": {"a ", "\xff\x00\xff"}, "size": {"medium", 2, "2"},
+				"big": {int64(1<<53 + 1), "9007199254740993", float64(1 << 53)}, "exact": {"1.5", 1.5}, "single": {"0.1", 2}, "bits": {1, "1"},
+				"day": {"2024-02-29", 20240229, "soon"}, "clock": {"09:05", 90500}, "yr": {24, "24"}, "doc": {1, "text", "true"},
+			} {
+				hub.expectParametersToCompareAlike(t, "SELECT id FROM samples WHERE id = ? AND "+column+" = ?", values)
+			}
 		})
 
 		t.Run("warnings", func(t *testing.T) {
@@ -209,4 +222,26 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			rush(t, crowd)
 		})
 	})
+}
+
+// A batch is text, so it has each parameter as a literal, which a server may convert differently.
+func (h relayedHub) expectParametersToCompareAlike(t *testing.T, query string, values []any) {
+	t.Helper()
+	crowds := make([][]looker, len(values))
+	for _, key := range []int{1, 2, 4, 5, 6, 7, -8, 4, 6, 7} {
+		pair := h.Pair(t)
+		defer pair.Close()
+		for i, value := range values {
+			own := fmt.Sprintf("%s /* %T */", query, value) // a server remembers a statement's first types
+			statement := prepareOnBoth(t, pair, own)
+			crowds[i] = append(crowds[i], looker{
+				fmt.Sprintf("%s with %d and %#v", query, key, value),
+				func() *hubtest.Result { return hubtest.Execute(statement.hub, key, value) },
+				hubtest.Execute(statement.reference, key, value),
+			})
+		}
+	}
+	for _, crowd := range crowds {
+		rush(t, crowd)
+	}
 }

@@ -85,7 +85,10 @@ func (s *Session) Configure(settings *backend.Settings, server *backend.Info) er
 		return wire.Unsupported("the sql_mode flags ORACLE, MSSQL and EMPTY_STRING_IS_NULL", "leave them out")
 	}
 	client, readable := sqltext.CharsetNamed(settings.Text("character_set_client"))
-	if _, writable := sqltext.CharsetNamed(settings.Text("character_set_results")); !readable || !writable {
+	_, writable := sqltext.CharsetNamed(settings.Text("character_set_results"))
+	// The hub's own literals, such as the names of XA branches, are converted to this one.
+	_, quotable := sqltext.CharsetNamed(charsetOf(settings.Text("collation_connection")))
+	if !readable || !writable || !quotable {
 		return wire.Unsupported("a client character set in which ASCII is not itself", "use utf8mb4")
 	}
 	s.Settings = settings

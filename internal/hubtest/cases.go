@@ -38,18 +38,19 @@ func (h *Hub) RunCases(t *testing.T, path string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	admin := h.adminPair(t)
 	for _, c := range cases {
 		if c.flavor != "" && !strings.EqualFold(c.flavor, string(h.Flavor)) {
 			continue
 		}
-		h.runCase(t, c, false)
+		h.runCase(t, admin, c, false)
 		if !c.textOnly && c.mentions(preparable) {
-			h.runCase(t, c, true)
+			h.runCase(t, admin, c, true)
 		}
 	}
 }
 
-func (h *Hub) runCase(t *testing.T, c *testCase, prepared bool) {
+func (h *Hub) runCase(t *testing.T, admin *Pair, c *testCase, prepared bool) {
 	pair := h.Pair(t)
 	for _, s := range c.steps {
 		label := fmt.Sprintf("%s (prepared: %t): %s", s.place, prepared, s.sql)
@@ -62,7 +63,7 @@ func (h *Hub) runCase(t *testing.T, c *testCase, prepared bool) {
 	}
 	pair.Close()
 	if c.mentions(writing) {
-		h.restore(t, fmt.Sprintf("after %s (prepared: %t)", c.steps[0].place, prepared))
+		h.restore(admin, fmt.Sprintf("after %s (prepared: %t)", c.steps[0].place, prepared))
 	}
 }
 

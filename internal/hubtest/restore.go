@@ -54,7 +54,7 @@ func (h *Hub) load(t testing.TB, tables []fixtureTable) {
 		pair.Must(table.insert())
 		table.loaded = pair.Reference.Must("SELECT * FROM " + table.qualified())
 	}
-	h.restore(t, "after loading")
+	h.restore(pair, "after loading")
 }
 
 // Restore fails the test if a table of the fixture differs from the reference's, and refills those
@@ -62,13 +62,13 @@ func (h *Hub) load(t testing.TB, tables []fixtureTable) {
 // open transactions must be closed first.
 func (h *Hub) Restore(t testing.TB) {
 	t.Helper()
-	h.restore(t, "at the end")
-}
-
-func (h *Hub) restore(t testing.TB, when string) {
-	t.Helper()
 	pair := h.adminPair(t)
 	defer pair.Close()
+	h.restore(pair, "at the end")
+}
+
+func (h *Hub) restore(pair *Pair, when string) {
+	pair.Hub.t.Helper()
 	for _, table := range h.tables {
 		query := "SELECT * FROM " + table.qualified()
 		got, want := pair.Hub.Query(query), pair.Reference.Query(query)

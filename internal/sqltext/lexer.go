@@ -113,8 +113,9 @@ func (l *lexer) skipName() (ascii bool) {
 }
 
 func (l *lexer) word() bool {
-	for {
-		if l.skipName() || l.Dialect.Charset == UTF8 {
+	for quoted := false; ; {
+		// After a quoted name and a dot, digits would be a number, so the rest is quoted too.
+		if quoted = !l.skipName() && l.Dialect.Charset != UTF8 || quoted; !quoted {
 			l.token(Word)
 		} else if !l.quoteInShape(l.start, QuotedName) {
 			return false

@@ -82,3 +82,17 @@ BEGIN
 START TRANSACTION READ ONLY
     UPDATE users SET age = 1 WHERE id = ?{2}
     COMMIT
+
+-- Values that depend on the row or the statement
+INSERT INTO addresses (n, user_id, city) VALUES (3, n + 70, 'from n')
+INSERT INTO addresses VALUES (@n := 70, 1, @n), (@n := @n + 1, 1, @n)
+INSERT INTO addresses VALUES ((SELECT MAX(id) + 70 FROM products), 1, 'subquery')
+    SELECT * FROM addresses WHERE user_id = 80
+INSERT INTO addresses (addresses.user_id, shop.addresses.n) VALUES (?{70}, 1)
+INSERT INTO addresses (user_id, n, user_id) VALUES (70, 1, 71)
+INSERT INTO addresses VALUES (70, 1, 'a'), (71, 1)
+INSERT LOW_PRIORITY IGNORE INTO addresses VALUES (?{NULL}, 1, 'stored as 0'), (?{'x'}, 2, 'the same')
+    SELECT * FROM addresses WHERE user_id = 0
+[mysql] INSERT INTO addresses VALUES ROW(?{70}, 1, 'a'), ROW(71, 1, 'b')
+[mysql] INSERT INTO addresses VALUES (?{2}, 1, 'x') AS new ON DUPLICATE KEY UPDATE city = new.city
+UPDATE users SET id = ?{6}, age = 2 WHERE id = ?{6}

@@ -197,3 +197,61 @@ SET time_zone = '+05:30'
 SET sql_select_limit = 0
     SELECT id FROM users WHERE id = ?{3}
     SELECT id FROM users
+[error 1235] SET character_set_results = utf16
+SET collation_connection = utf8mb4_bin
+    SELECT * FROM tags WHERE label = ?{'RED'}
+SET character_set_connection = latin1
+    INSERT INTO tags VALUES (?{'é日'}, 1)
+[error 1235] SET character_set_connection = utf16
+    [error 1235] SET collation_connection = ucs2_bin
+    INSERT INTO addresses VALUES (70, 1, 'a'), (72, 1, 'b')
+SET NAMES binary
+    [exact] SELECT * FROM tags WHERE label = ?{'café'}
+    INSERT INTO tags VALUES (?{'déjà'}, 1)
+SET sql_safe_updates = 1
+    DELETE FROM addresses
+    UPDATE addresses SET city = 'x' WHERE user_id IN (?{1}, ?{2})
+[mariadb] SET sql_auto_is_null = 1
+    SELECT id FROM tickets WHERE id IS NULL
+
+-- What a statement leaves for the next
+SELECT id FROM users WHERE id = ?{6}
+    SELECT FOUND_ROWS(), ROW_COUNT()
+    SELECT id FROM users WHERE id = ?{600}
+    SELECT FOUND_ROWS()
+    UPDATE users SET age = 1 WHERE id < ?{7}
+    SELECT ROW_COUNT()
+[exact] SELECT id FROM users WHERE id = 6 AND name = 0
+    SHOW WARNINGS
+    SELECT id FROM users WHERE id = 6
+    SHOW WARNINGS
+
+-- Conditions that look like a test of the key and are not
+SELECT u.id, a.n FROM users u LEFT JOIN addresses a ON a.user_id = u.id AND u.id = ?{2}
+SELECT u.id, a.n FROM users u LEFT JOIN addresses a ON a.user_id = u.id AND a.user_id = ?{2}
+SELECT u.id, a.n FROM users u RIGHT JOIN addresses a ON a.user_id = u.id AND a.user_id = ?{2}
+SELECT u.id FROM users u LEFT JOIN addresses a ON a.user_id = u.id WHERE a.user_id <=> NULL
+SELECT id FROM users WHERE EXISTS (SELECT 1 FROM products WHERE id = ?{2})
+SELECT id FROM users WHERE NOT EXISTS (SELECT 1 FROM products WHERE users.id = ?{2})
+SELECT id FROM (SELECT age AS id FROM users) t WHERE id = ?{25}
+SELECT id FROM (SELECT id FROM users ORDER BY id LIMIT 3) t WHERE id = ?{7}
+SELECT id FROM users WHERE id = 1 UNION ALL SELECT id FROM users WHERE id = 2
+SELECT a.id, b.id FROM users a, users b WHERE a.id = ?{1} AND b.id = ?{5}
+SELECT a.id, b.id FROM users a, users b WHERE a.id = ?{1} AND b.id = ?{4}
+WITH users AS (SELECT 99 AS id) SELECT id FROM users WHERE id = 99
+SELECT id FROM users WHERE ! id = 0
+SELECT id FROM users WHERE id = 1 IN (0)
+SELECT id FROM users WHERE 1 = id = 0
+SELECT id FROM users WHERE 0 = 1 = id
+SELECT id FROM users WHERE 2 < id < 1
+SELECT id FROM users WHERE id = 2 BETWEEN 0 AND 5
+SELECT id FROM users WHERE id = 2 LIKE 2
+SELECT id FROM users WHERE id IN (2) IS NOT TRUE
+SELECT id FROM users WHERE id = ANY (SELECT 2 UNION SELECT 3)
+SELECT id FROM users WHERE id = '1' COLLATE utf8mb4_bin
+SELECT id FROM users WHERE BINARY id = '12'
+SELECT id FROM users WHERE id = N'12'
+SELECT id FROM users WHERE id = ~18446744073709551610
+SELECT id FROM users WHERE id = {x 5}
+SELECT id FROM events WHERE at = {d '2024-07-01'}
+SELECT id FROM users WHERE _rowid = 5
