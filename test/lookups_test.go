@@ -195,7 +195,7 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 				"big": {int64(1<<53 + 1), "9007199254740993", float64(1 << 53)}, "exact": {"1.5", 1.5}, "single": {"0.1", 2}, "bits": {1, "1"},
 				"day": {"2024-02-29", 20240229, "soon"}, "clock": {"09:05", 90500}, "yr": {24, "24"}, "doc": {1, "text", "true"},
 			} {
-				hub.expectParametersToCompareAlike(t, "SELECT id FROM samples WHERE id = ? AND "+column+" = ?", values)
+				hub.expectParametersToCompareAlike(t, "SELECT id FROM samples WHERE id = ? AND "+column+" = ?", values, column == "words" || column == "big")
 			}
 		})
 
@@ -225,7 +225,8 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 }
 
 // A batch is text, so it has each parameter as a literal, which a server may convert differently.
-func (h relayedHub) expectParametersToCompareAlike(t *testing.T, query string, values []any) {
+// The first value is of the column's own kind, and must be merged if mergeable is set.
+func (h relayedHub) expectParametersToCompareAlike(t *testing.T, query string, values []any, mergeable bool) {
 	t.Helper()
 	crowds := make([][]looker, len(values))
 	for _, key := range []int{1, 2, 4, 5, 6, 7, -8, 4, 6, 7} {
@@ -243,5 +244,8 @@ func (h relayedHub) expectParametersToCompareAlike(t *testing.T, query string, v
 	}
 	for _, crowd := range crowds {
 		rush(t, crowd)
+	}
+	if mergeable {
+		h.expectMerging(t, crowds[0])
 	}
 }

@@ -23,12 +23,20 @@ type Lookup struct {
 	Key           Operand
 	// Rest is the other conditions, each after an AND. Members agree on its values, RestHoles.
 	Rest      sqltext.Template
-	RestHoles []int32
+	RestHoles []RestHole
 	// Limit, if there is one, must allow a row.
 	Limit *Operand
 
 	mu    sync.Mutex
 	lanes map[string]*lane
+}
+
+// A RestHole is a value that a column is tested against.
+type RestHole struct {
+	Number int32
+	// Own is the kind of value that the column holds, if it is Integer or String. MySQL converts a
+	// parameter of another kind differently from a literal.
+	Own sqltext.ValueKind
 }
 
 // A member is one execution in a lane. The lane's lock guards it from when it joins until it is woken.
@@ -98,7 +106,7 @@ func (l *Lookup) identify(c *Call, node *backend.Node) (identity, rest []byte, o
 	start := len(b)
 	c.output.SQL, c.local = b, (*inlinedValues)(c)
 	for _, hole := range l.RestHoles {
-		if c.Statement.Holes[hole].Kind == sqltext.ParamHole && !c.inlinable(c.holeValue(int(hole))) {
+		if c.Statement.Holes[hole.Number].Kind == sqltext.ParamHole && !c.inlinable(c.holeValue(int(hole.Number)), hole.Own) {
 			return nil, nil, false
 		}
 	}
@@ -107,13 +115,13 @@ func (l *Lookup) identify(c *Call, node *backend.Node) (identity, rest []byte, o
 }
 
 // inlinable reports whether a parameter compares with a column just as a literal of it would.
-func (c *Call) inlinable(v sqltext.Value) bool {
+func (c *Call) inlinable(v sqltext.Value, own sqltext.ValueKind) bool {
 	for _, b := range v.Text {
 		if b == '\'' || b == '\\' || b >= 0x80 && c.Dialect.Charset != sqltext.UTF8 {
 			return false
 		}
 	}
-	return v.Kind == sqltext.Integer || v.Kind == sqltext.String
+	return v.Kind == own && own != sqltext.Unknown
 }
 
 // inlinedValues fills each KeySlot of Lookup.Rest with the hole of that number, as a literal.

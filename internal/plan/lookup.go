@@ -39,7 +39,7 @@ func (q *query) lookup() *exec.Lookup {
 		var values []sqltext.Edit
 		for i := f.From; i < f.To; i++ {
 			if q.Kind(i) == sqltext.Literal {
-				l.RestHoles = append(l.RestHoles, q.Tokens[i].Hole)
+				l.RestHoles = append(l.RestHoles, exec.RestHole{Number: q.Tokens[i].Hole, Own: ownKind(q.referencesIn(f.Span))})
 				values = append(values, sqltext.Edit{Span: one(i), With: slot(exec.KeySlot, int(q.Tokens[i].Hole))})
 			}
 		}
@@ -49,6 +49,20 @@ func (q *query) lookup() *exec.Lookup {
 		l.Limit = &limit.Count
 	}
 	return l
+}
+
+// ownKind is exec.RestHole.Own for a test of one column.
+func ownKind(tested []*reference) sqltext.ValueKind {
+	if len(tested) != 1 || tested[0].source == nil {
+		return sqltext.Unknown
+	}
+	switch tested[0].source.definition.Columns[tested[0].column].Class() {
+	case schema.Integer, schema.Decimal:
+		return sqltext.Integer
+	case schema.Text, schema.Bytes:
+		return sqltext.String
+	}
+	return sqltext.Unknown
 }
 
 // plainSelect is true for SELECT columns FROM table WHERE tests, with an ORDER BY and a LIMIT that

@@ -35,6 +35,7 @@ type lexer struct {
 	start, pos int // of the current token
 	copied     int // text before this is in the shape
 	executable bool
+	minus      bool    // the last token is one
 	source     *Source // nil unless tokens are wanted
 	// semicolons is how many still belong to the statement.
 	semicolons int
@@ -54,7 +55,7 @@ func (l *lexer) run() bool {
 		}
 	}
 	l.copyTo(l.pos)
-	return !l.executable
+	return !l.executable && !l.minus // a final "--" would make a comment of what is spliced after it
 }
 
 func (l *lexer) next() bool {
@@ -245,7 +246,7 @@ func (l *lexer) token(kind TokenKind) bool {
 }
 
 func (l *lexer) record(kind TokenKind, start, end int) {
-	if l.Empty = false; l.source != nil {
+	if l.Empty, l.minus = false, l.text[l.start] == '-'; l.source != nil {
 		l.source.Tokens = append(l.source.Tokens, Token{Kind: kind, start: int32(start), end: int32(end), Hole: int32(len(l.Holes))})
 	}
 }

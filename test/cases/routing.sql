@@ -154,6 +154,7 @@ SELECT id FROM USERS WHERE id = 1
 /* id = 1 */ SELECT /* FROM orders */ id FROM /**/ users WHERE /* id = 2 AND */ id = ?{3} -- OR id = 4
 SELECT id FROM users WHERE id = 3 # OR id = 4
 SELECT id FROM users WHERE id = 3--4
+SELECT id FROM users WHERE id < 3--#4
 SELECT id FROM users WHERE id = 3 /*! OR id = 4 */
 SELECT id FROM users WHERE id = 3 /*!50100 OR id = 4 */
 SELECT id FROM users WHERE id = 3 /*!80000 OR id = 4 */
