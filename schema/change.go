@@ -113,7 +113,7 @@ func (c *changer) shapes() ([]string, error) {
 // shape is the text without what sets one sub-table apart from the next.
 func (c creation) shape(name string) string {
 	_, body, _ := strings.Cut(counterOption.ReplaceAllString(c.text, "$1"), "\n")
-	return strings.ReplaceAll(body, "CONSTRAINT `"+name+"_", "CONSTRAINT `")
+	return strings.NewReplacer("CONSTRAINT `"+name+"_", "CONSTRAINT `", "KEY `"+name+"_", "KEY `").Replace(body)
 }
 
 // apply runs the statement on the parts in turn. KILL QUERY can stop only the first, since stopping

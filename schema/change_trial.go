@@ -163,11 +163,11 @@ func (t *Table) ConstraintName(name string, part Part) string {
 	return name
 }
 
-// PrefixesConstraint reports whether the parts have a constraint under its ConstraintName.
-func (t *Table) PrefixesConstraint(ctx context.Context, name string) bool {
+// Prefixes reports whether the parts have a CONSTRAINT or KEY, as kind says, under its ConstraintName.
+func (t *Table) Prefixes(ctx context.Context, kind, name string) bool {
 	for _, part := range []Part{t.Parts[0], t.Parts[len(t.Parts)-1]} { // they differ if DDL stopped midway
 		created, err := creationFrom(part.Node.Server.Query(ctx, showCreate(part.Quoted)))
-		if err != nil || strings.Contains(strings.ToLower(created.text), strings.ToLower("CONSTRAINT "+sqltext.QuoteName(t.ConstraintName(name, part)))) {
+		if err != nil || strings.Contains(strings.ToLower(created.text), strings.ToLower(kind+" "+sqltext.QuoteName(t.ConstraintName(name, part)))) {
 			return true
 		}
 	}

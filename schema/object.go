@@ -35,8 +35,24 @@ type View struct {
 	Name string `json:"name"`
 	// Query is a SELECT that reads alike in every session. It names its tables with their schemas,
 	// and its result has the view's columns.
-	Query   string   `json:"query"`
-	Columns []string `json:"columns"`
+	Query   string       `json:"query"`
+	Columns []ViewColumn `json:"columns"`
+}
+
+// A ViewColumn is a column as it was when its view was made.
+type ViewColumn struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Collation string `json:"collation,omitempty"`
+	Nullable  bool   `json:"nullable"`
+}
+
+// Null is Nullable as SHOW COLUMNS prints it.
+func (c ViewColumn) Null() string {
+	if c.Nullable {
+		return "YES"
+	}
+	return "NO"
 }
 
 // An object is what DDL has last made of a name. With no field set, it is as the configuration says.

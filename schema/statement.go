@@ -129,11 +129,17 @@ func (c *createStatement) sharedNames() (tokens []int) {
 		kinds = kinds[:1]
 	}
 	for at := range c.body.To {
-		if c.IsKeyword(at, "CONSTRAINT") && c.IsName(at+1) && c.Is(at+2, kinds...) {
+		if c.IsKeyword(at, "CONSTRAINT") && c.IsName(at+1) && c.Is(at+2, kinds...) || c.namesKeyOfConstraint(at) {
 			tokens = append(tokens, at+1)
 		}
 	}
 	return tokens
+}
+
+// namesKeyOfConstraint finds the index that a server made for a sub-table's foreign key, and named after it.
+func (c *createStatement) namesKeyOfConstraint(at int) bool {
+	suffixed := strings.HasPrefix(c.name, trialPrefix) || seriesOf(c.name).digits > 0 && strings.HasSuffix(seriesOf(c.name).stem, "_")
+	return suffixed && c.IsKeyword(at, "KEY") && c.Is(at-1, ",") && strings.HasPrefix(c.Name(at+1), c.name+"_")
 }
 
 // defaultOf finds the value in the DEFAULT clause of a column, in a statement that a server printed.

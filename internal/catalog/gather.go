@@ -109,7 +109,7 @@ func (g *gathering) schemaRows(s *schema.Schema, table string) (rows []ownedRow,
 			}
 		}
 	}
-	return rows, nil
+	return append(rows, g.viewRows(s, table)...), nil
 }
 
 // visible reports whether an object in the schema's own database is the tenant's.
@@ -152,7 +152,7 @@ func (g *gathering) sites(s *schema.Schema, table string, everyPart bool) (sites
 // presentParts lists a table's parts that exist, or just one, beside the schema's own database if possible.
 func presentParts(t *schema.Table, all bool) (parts []schema.Part) {
 	for i, part := range t.Parts {
-		if t.Missing(i) != nil {
+		if t.Missing(i) != nil || t.Dropped() {
 			continue
 		}
 		if !all && part.Node == t.Schema.Home {

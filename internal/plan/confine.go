@@ -151,6 +151,9 @@ func (c *confiner) checkName(first int, column bool) (end int, err error) {
 	if err == nil && (!column || name > first && !call) {
 		err = c.checkTable(name)
 	}
+	if !c.kept && !call && !column && c.IsKeyword(first-1, "FROM", "JOIN", "INTO", "UPDATE") {
+		c.noteUse(c.home, name)
+	}
 	if err == nil && (call || first == last && c.Is(first, "CURRENT_USER")) {
 		err = c.checkCall(last, last > first)
 	}

@@ -33,6 +33,8 @@ func (p *planner) definition() (exec.Statement, error) {
 		return p.view(head)
 	} else if p.Is(1, "SEQUENCE") || p.Is(1, "OR") && p.Is(3, "SEQUENCE") {
 		return p.sequence()
+	} else if p.Is(1, "DATABASE", "SCHEMA") {
+		return p.database()
 	}
 	d := &definer{cursor: cursor{planner: p}, query: len(p.Tokens)}
 	if !d.readHead() {

@@ -55,14 +55,14 @@ func (d *definer) createThenFill(q *query, r rendering, tables []exec.Table) (ex
 		return runText(c, request, sql.SQL)
 	}
 	return exec.Steps{func(c *exec.Call, out exec.Sink) error {
-		columns, err := columnNames(c, selection)
+		columns, err := selection.Describe(c)
 		if err == nil {
 			err = create.RunOnSample(c, out)
 		}
 		if err != nil || slices.ContainsFunc(c.Warnings, func(w wire.Warning) bool { return w.Code == mysql.ER_TABLE_EXISTS_ERROR }) {
 			return err
 		}
-		if err = fill(c, columns); err != nil {
+		if err = fill(c, columnNames(columns)); err != nil {
 			c.Borrower.Resume() // the table goes even after KILL QUERY
 			_ = drop.Run(c, out)
 		}
@@ -72,13 +72,12 @@ func (d *definer) createThenFill(q *query, r rendering, tables []exec.Table) (ex
 
 var errCreateSelect = wire.Unsupported("this CREATE TABLE ... SELECT from a sharded table", "create the table, then INSERT ... SELECT")
 
-func columnNames(c *exec.Call, query exec.Statement) ([]string, error) {
-	columns, err := query.Describe(c)
+func columnNames(columns []wire.Column) []string {
 	names := make([]string, len(columns))
 	for i := range columns {
 		names[i] = string(columns[i].Name)
 	}
-	return names, err
+	return names
 }
 
 func quotedList(names []string) string {

@@ -54,7 +54,7 @@ func (d *definer) sharded(t *schema.Table) (exec.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := d.body; i < len(d.Tokens); i++ {
+	for i := range d.Tokens {
 		if d.namesSharedConstraint(i, t) {
 			edits = append(edits, sqltext.Edit{Span: one(i), With: slot(exec.KeySlot, len(define.Constraints))})
 			define.Constraints = append(define.Constraints, d.Name(i))
@@ -150,7 +150,9 @@ func (d *definer) namesSharedConstraint(i int, t *schema.Table) bool {
 	case d.Is(before, "CONSTRAINT") && (d.Is(i+1, "FOREIGN") || d.Is(i+1, "CHECK") && !d.Dialect.MariaDB):
 		return true
 	case d.Is(before, "CONSTRAINT", "CHECK") && d.Is(before-1, "DROP", "ALTER"), d.Is(before, "KEY") && d.Is(before-1, "FOREIGN") && d.Is(before-2, "DROP"):
-		return t.PrefixesConstraint(d.Context, d.Name(i))
+		return t.Prefixes(d.Context, "CONSTRAINT", d.Name(i))
+	case d.Is(before, "INDEX", "KEY") && d.Is(before-1, "DROP", "ALTER", "RENAME"):
+		return t.Rule != nil && t.Prefixes(d.Context, "KEY", d.Name(i))
 	}
 	return false
 }

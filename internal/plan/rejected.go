@@ -20,6 +20,7 @@ func (p *planner) unparsed() (exec.Statement, error) {
 	if !p.startsData(0) && !p.Is(0, "DO") || home == nil || home.Home == nil {
 		return nil, syntax.ErrRejected
 	}
+	p.plan.Tables = nil
 	c, err := p.confineToDefault()
 	if err == nil {
 		err = c.check(p.All(), false)

@@ -58,6 +58,10 @@ func (s *shower) onTable(head sqltext.Template, name tableName, tail sqltext.Tem
 	} else if system != nil {
 		return s.onAnyServer(sqltext.Format("%s %s %s", head, systemName(system, database), tail)), nil
 	}
+	if view := s.hubView(name); view != nil {
+		sql, err := s.aboutView(name, view)
+		return s.onAnyServer(sql), err
+	}
 	table, err := s.table(name)
 	if err != nil {
 		return nil, err

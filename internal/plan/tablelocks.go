@@ -94,6 +94,7 @@ func (p *planner) finishUses() {
 
 func (p *planner) lockTables() (Control, error) {
 	var lock LockTables
+	var behindViews []TableUse
 	for _, item := range p.Split(sqltext.Span{From: 2, To: len(p.Tokens)}) {
 		name, ok := p.tableNameAt(item.From)
 		c := cursor{planner: p, at: name.table + 1}
@@ -104,6 +105,17 @@ func (p *planner) lockTables() (Control, error) {
 		write := c.take("WRITE") || c.take("LOW_PRIORITY", "WRITE")
 		if !ok || !write && !c.take("READ", "LOCAL") && !c.take("READ") || c.at != item.To {
 			return nil, syntax.ErrRejected
+		}
+		if view := p.hubView(name); view != nil {
+			uses, err := p.viewUses(view)
+			if err != nil {
+				return nil, err
+			}
+			for _, use := range uses {
+				use.Write = write
+				behindViews, p.plan.Writes = append(behindViews, use), p.plan.Writes || write
+			}
+			continue
 		}
 		p.plan.Tables = nil
 		table, err := p.table(name)
@@ -121,5 +133,6 @@ func (p *planner) lockTables() (Control, error) {
 			lock.Tables, p.plan.Writes = append(lock.Tables, use), p.plan.Writes || write
 		}
 	}
+	lock.Tables = append(lock.Tables, behindViews...)
 	return lock, nil
 }

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"myhub/conf"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
@@ -109,9 +111,8 @@ func (c *collector) qualifyAll(found func(*schema.Schema, string)) (edits []sqlt
 		if err != nil {
 			return nil, err
 		}
-		if found(s, c.Name(name.table)); name.database < 0 {
-			edits = append(edits, sqltext.Edit{Span: name.span(), With: sqltext.Text(sqltext.QuoteName(s.Name) + "." + sqltext.QuoteName(c.Name(name.table)))})
-		}
+		found(s, c.Name(name.table))
+		edits = append(edits, sqltext.Edit{Span: name.span(), With: sqltext.Text(sqltext.QuoteName(s.Name) + "." + sqltext.QuoteName(c.Name(name.table)))})
 	}
 	return edits, nil
 }
@@ -178,40 +179,51 @@ func (p *planner) withoutComments(span sqltext.Span, edits []sqltext.Edit) strin
 	return text.String()
 }
 
-func (t textPlan) columns(c *exec.Call) ([]string, error) {
+func (t textPlan) describe(c *exec.Call) ([]wire.Column, error) {
 	defer standIn(c, t.statement)()
-	return columnNames(c, t.Root)
+	return t.Root.Describe(c)
 }
 
 // complete has a server check the query, and fixes the view's columns for good, as a server does.
 func (v *viewText) complete(c *exec.Call, name string, declared []string) (*schema.View, error) {
-	view := &schema.View{Name: name, Query: string(v.neutral.statement.Text)}
-	given, err := v.neutral.columns(c)
-	if err == nil {
-		view.Columns, err = v.written.columns(c)
-	}
+	written, err := v.written.describe(c)
 	if err != nil {
 		return nil, err
 	}
-	if declared != nil && len(declared) != len(given) {
-		return nil, wire.Errorf(mysql.ER_VIEW_WRONG_LIST, "View's SELECT and view's field list have different column counts")
-	} else if declared != nil {
-		view.Columns = declared
+	neutral, err := v.neutral.describe(c)
+	if err != nil {
+		return nil, err
 	}
-	for i, column := range view.Columns {
-		if len(column) > 64 || column == "" {
-			view.Columns[i] = "Name_exp_" + strconv.Itoa(i+1)
-		} else if slices.ContainsFunc(view.Columns[:i], func(other string) bool { return strings.EqualFold(other, column) }) {
+	names := slices.Clone(declared)
+	if declared == nil {
+		names = columnNames(written)
+	} else if len(declared) != len(written) {
+		return nil, wire.Errorf(mysql.ER_VIEW_WRONG_LIST, "View's SELECT and view's field list have different column counts")
+	}
+	view := &schema.View{Name: name}
+	for i, column := range names {
+		if utf8.RuneCountInString(column) > conf.MaxNameLength || column == "" || !utf8.ValidString(column) {
+			names[i] = "Name_exp_" + strconv.Itoa(i+1)
+		} else if slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, column) }) {
 			return nil, wire.Errorf(mysql.ER_DUP_FIELDNAME, "Duplicate column name '%s'", column)
 		}
+		view.Columns = append(view.Columns, viewColumn(c, names[i], &written[i]))
 	}
-	if v.head != "" {
-		view.Query = v.head + " " + quotedList(given) + " " + v.tail
-	}
-	if quoted := sqltext.QuoteName(name); !slices.Equal(given, view.Columns) {
-		view.Query = "WITH " + quoted + " (" + quotedList(view.Columns) + ") AS (" + view.Query + ") SELECT * FROM " + quoted
-	} else if v.star && v.head == "" {
-		view.Query = "SELECT " + quotedList(given) + " FROM (" + view.Query + ") AS " + quoted
-	}
+	view.Query = v.yielding(sqltext.QuoteName(name), columnNames(neutral), names)
 	return view, nil
+}
+
+// yielding is the neutral query, whose columns are given, made to have just the wanted ones.
+func (v *viewText) yielding(view string, given, wanted []string) string {
+	query := string(v.neutral.statement.Text)
+	if v.head != "" {
+		query = v.head + " " + quotedList(given) + " " + v.tail
+	}
+	switch {
+	case !slices.Equal(given, wanted):
+		return "WITH " + view + " (" + quotedList(wanted) + ") AS (" + query + ") SELECT * FROM " + view
+	case v.star && v.head == "":
+		return "SELECT " + quotedList(given) + " FROM (" + query + ") AS " + view
+	}
+	return query
 }

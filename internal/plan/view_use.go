@@ -8,7 +8,6 @@ import (
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
-	"myhub/schema"
 )
 
 // Bounds on what views may make of a statement.
@@ -26,24 +25,15 @@ type viewsNamed struct {
 
 func (*viewsNamed) Error() string { return "the statement names a view" }
 
-// viewAt returns the hub's view that a source names, or nil.
-func (c *collector) viewAt(s *source) *schema.View {
-	if s.table < 0 || c.cteNamed(s.name) != nil || c.temporaryAt(s.name.span().From) {
-		return nil
-	}
-	home, err := c.schemaOf(s.name.database)
-	if err != nil { // it is reported with the other tables'
-		return nil
-	}
-	return home.View(c.Name(s.name.table))
-}
-
 // findViews puts a derived table in the place of each view.
 func (c *collector) findViews() error {
 	var edits []sqltext.Edit
 	var queries []string
 	for _, s := range c.sources {
-		view := c.viewAt(s)
+		if s.table < 0 || c.cteNamed(s.name) != nil {
+			continue
+		}
+		view := c.hubView(s.name)
 		if view == nil {
 			continue
 		}
@@ -129,7 +119,7 @@ func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 	}
 	own := p.plan
 	p.plan = new(*inner.Plan)
-	p.plan.Root, p.plan.pins = expanded{views, inner.Root}, own.pins
+	p.plan.Root, p.plan.pins, p.plan.Outline = expanded{views, inner.Root}, own.pins, own.Outline
 	for _, s := range own.Schemas {
 		if !slices.Contains(p.plan.Schemas, s) {
 			p.plan.Schemas = append(p.plan.Schemas, s)

@@ -38,35 +38,35 @@ SELECT @last IS NULL, @n IS NULL
     DROP PROCEDURE own_work
 SELECT * FROM scratch
 
-[error 1235] CREATE PROCEDURE p() SELECT * FROM users
-[error 1235] CREATE PROCEDURE p() UPDATE products, countries SET region = 'x'
-[error 1235] CREATE TRIGGER t BEFORE INSERT ON users FOR EACH ROW SET NEW.age = 1
-[error 1235] CREATE TRIGGER t BEFORE INSERT ON products FOR EACH ROW SET @seen = NEW.id
-[error 1235] CREATE TRIGGER t BEFORE INSERT ON products FOR EACH ROW CALL p()
-[error 1235] CREATE FUNCTION f() RETURNS INT DETERMINISTIC RETURN @n := 1
-[error 1235] CREATE FUNCTION f() RETURNS INT DETERMINISTIC RETURN GET_LOCK('a', 0)
-[error 1235] CREATE FUNCTION f() RETURNS INT SONAME 'library.so'
-[error 1235] CREATE PROCEDURE p() BEGIN PREPARE s FROM 'SELECT 1'; EXECUTE s; END
-[error 1235] CREATE PROCEDURE p() SET GLOBAL max_connections = 9
-[error 1235] CREATE PROCEDURE p() BEGIN BEGIN DECLARE sql_log_bin INT; END; SET sql_log_bin = 0; END
-[error 1235] CREATE PROCEDURE p() IF 1 THEN DROP DATABASE other; END IF
-[error 1235] CREATE PROCEDURE p() BEGIN DECLARE EXIT HANDLER FOR 1062, SQLSTATE '23000' SHOW DATABASES; END
-[error 1235] CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO CREATE USER extra
-[error 1227] CREATE PROCEDURE p() SELECT LOAD_FILE('x')
-[error 1227] CREATE PROCEDURE p() SELECT 1 INTO OUTFILE 'x'
-[error 1227] CREATE PROCEDURE p() CREATE TABLE t (id INT) ENGINE = FEDERATED
-[error 1146] CREATE PROCEDURE p() DELETE FROM _myhub_layout
-[error 1044] CREATE PROCEDURE other.p() SELECT 1
-[error 1044] CREATE PROCEDURE p() SELECT * FROM products mysql, mysql.user
-[error 1044] CREATE PROCEDURE p() SELECT * FROM products a JOIN products b ON a.id = b.id, (mysql.user)
-[error 1044] CREATE PROCEDURE p() SELECT * FROM products USE INDEX FOR ORDER BY (PRIMARY), mysql.user
-[error 1044] CREATE PROCEDURE p() SELECT TRIM((SELECT 1 FROM mysql.user))
-[error 1044] CREATE PROCEDURE p() SELECT other.f()
-[error 1044] CREATE PROCEDURE p() CALL sys.ps_setup_show_enabled(1, 1)
-[error 1044] CREATE PROCEDURE p() CREATE TABLE t LIKE mysql.user
+[text] [error 1235] CREATE PROCEDURE p() SELECT * FROM users
+[text] [error 1235] CREATE PROCEDURE p() UPDATE products, countries SET region = 'x'
+[text] [error 1235] CREATE TRIGGER t BEFORE INSERT ON users FOR EACH ROW SET NEW.age = 1
+[text] [error 1235] CREATE TRIGGER t BEFORE INSERT ON products FOR EACH ROW SET @seen = NEW.id
+[text] [error 1235] CREATE TRIGGER t BEFORE INSERT ON products FOR EACH ROW CALL p()
+[text] [error 1235] CREATE FUNCTION f() RETURNS INT DETERMINISTIC RETURN @n := 1
+[text] [error 1235] CREATE FUNCTION f() RETURNS INT DETERMINISTIC RETURN GET_LOCK('a', 0)
+[text] [error 1235] CREATE FUNCTION f() RETURNS INT SONAME 'library.so'
+[text] [error 1235] CREATE PROCEDURE p() BEGIN PREPARE s FROM 'SELECT 1'; EXECUTE s; END
+[text] [error 1235] CREATE PROCEDURE p() SET GLOBAL max_connections = 9
+[text] [error 1235] CREATE PROCEDURE p() BEGIN BEGIN DECLARE sql_log_bin INT; END; SET sql_log_bin = 0; END
+[text] [error 1235] CREATE PROCEDURE p() IF 1 THEN DROP DATABASE other; END IF
+[text] [error 1235] CREATE PROCEDURE p() BEGIN DECLARE EXIT HANDLER FOR 1062, SQLSTATE '23000' SHOW DATABASES; END
+[text] [error 1235] CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO CREATE USER extra
+[text] [error 1227] CREATE PROCEDURE p() SELECT LOAD_FILE('x')
+[text] [error 1227] CREATE PROCEDURE p() SELECT 1 INTO OUTFILE 'x'
+[text] [error 1227] CREATE PROCEDURE p() CREATE TABLE t (id INT) ENGINE = FEDERATED
+[text] [error 1146] CREATE PROCEDURE p() DELETE FROM _myhub_layout
+[text] [error 1044] CREATE PROCEDURE other.p() SELECT 1
+[text] [error 1044] CREATE PROCEDURE p() SELECT * FROM products mysql, mysql.user
+[text] [error 1044] CREATE PROCEDURE p() SELECT * FROM products a JOIN products b ON a.id = b.id, (mysql.user)
+[text] [error 1044] CREATE PROCEDURE p() SELECT * FROM products USE INDEX FOR ORDER BY (PRIMARY), mysql.user
+[text] [error 1044] CREATE PROCEDURE p() SELECT TRIM((SELECT 1 FROM mysql.user))
+[text] [error 1044] CREATE PROCEDURE p() SELECT other.f()
+[text] [error 1044] CREATE PROCEDURE p() CALL sys.ps_setup_show_enabled(1, 1)
+[text] [error 1044] CREATE PROCEDURE p() CREATE TABLE t LIKE mysql.user
 [error 1044] CALL sys.ps_setup_show_enabled(1, 1)
 [error 1044] CALL p((SELECT 1 FROM mysql.user))
-CREATE PROCEDURE p() BEGIN SELECT 1 END
+[text] CREATE PROCEDURE p() BEGIN SELECT 1 END
 
 -- Syntax that only the servers know works on unsharded tables.
 SELECT p.id, j.n FROM shop.products p, JSON_TABLE(JSON_ARRAY(p.id, ?{5}), '$[*]' COLUMNS (n INT PATH '$')) AS j

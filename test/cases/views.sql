@@ -41,6 +41,23 @@ CREATE VIEW whole AS SELECT * FROM tickets
     ALTER TABLE tickets DROP COLUMN extra
     DROP VIEW whole, joined
 
+-- Tools see such a view as any other.
+CREATE VIEW listed AS SELECT name, email, joined FROM users ORDER BY id DESC
+    SHOW FULL TABLES LIKE 'l%'
+    [untyped] DESCRIBE listed
+    [untyped] SHOW COLUMNS FROM listed LIKE 'e%'
+    [untyped] SHOW FIELDS FROM listed WHERE Field = 'joined'
+    [outcome] SHOW FULL COLUMNS FROM listed
+    [untyped] SHOW INDEX FROM listed
+    [outcome] SHOW CREATE VIEW listed
+    SELECT table_name, check_option FROM information_schema.views WHERE table_schema = 'shop'
+    SELECT column_name, column_type, is_nullable, character_maximum_length, collation_name FROM information_schema.columns WHERE table_name = 'listed'
+    SELECT name FROM listed LIMIT 3
+    LOCK TABLES listed READ, users READ
+    SELECT COUNT(*) FROM listed
+    UNLOCK TABLES
+    DROP VIEW listed
+
 CREATE VIEW twice AS SELECT id, id FROM users
 CREATE VIEW few (a) AS SELECT id, name FROM users
 CREATE VIEW wrong AS SELECT no_such_column FROM users
