@@ -100,6 +100,9 @@ func checkLittleMoves(t *testing.T, hub *hubtest.Hub) {
 		"SELECT c.n, SUM(b.n) FROM bulk b JOIN beside c ON c.id = b.id GROUP BY c.n HAVING COUNT(*) > 1",
 		"SELECT COUNT(*) FROM bulk b WHERE EXISTS (SELECT 1 FROM beside c WHERE c.id = b.id AND c.n = 3)",
 		"SELECT d, COUNT(DISTINCT d), AVG(id) FROM beside JOIN digits ON d = n GROUP BY d WITH ROLLUP",
+		"SELECT f.target, COUNT(*), AVG(c.id) FROM few f LEFT JOIN beside c ON c.n = f.id AND c.id > 5 GROUP BY f.target",
+		"SELECT f.target, SUM(b.n) FROM bulk b JOIN beside c ON c.id = b.id JOIN few f ON f.id = c.n GROUP BY f.target",
+		"SELECT b.s, f.target FROM bulk b JOIN beside c ON c.id = b.id LEFT JOIN few f ON f.id = c.n WHERE b.n + c.n = 500",
 		"SELECT id FROM bulk ORDER BY s, id LIMIT 10",
 	} {
 		pair.Compare(query) // the first run may read definitions

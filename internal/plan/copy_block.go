@@ -15,9 +15,11 @@ import (
 // grouping or limiting as is safe.
 type blockCopier struct {
 	*finisher
-	b     *block
-	copy  *exec.Copy
-	edits []sqltext.Edit
+	b *block
+	// sources are those that the copy stands for.
+	sources []*source
+	copy    *exec.Copy
+	edits   []sqltext.Edit
 	// replaced are the spans that the finishing statement no longer has.
 	replaced []sqltext.Span
 	partials []exec.CopyColumn
@@ -33,28 +35,37 @@ func (f *finisher) copyBlock(b *block) bool {
 	if anchor == nil {
 		return false
 	}
-	c := blockCopier{finisher: f, b: b, replaced: []sqltext.Span{pushed}}
+	c := blockCopier{finisher: f, b: b, sources: b.sources, replaced: []sqltext.Span{pushed}}
 	c.copy = &exec.Copy{Unit: unit, From: f.of(b.With(syntax.From)), Where: f.of(b.Body[syntax.Where]), Lock: f.lock(b)}
 	if reduced := (f.grouped(b) || b.node.Distinct) && c.groupAhead() || c.limitAhead(); !reduced && len(unit.Tables) == 1 {
 		return false
 	}
-	use := copyUse{Span: pushed, format: "FROM %s AS %s", alias: f.Template(one(anchor.aliasToken))}
-	if c.copy.Alias = f.Name(anchor.aliasToken); len(b.sources) > 1 {
-		c.copy.Alias, use.alias = exec.JoinAlias, sqltext.Text(exec.JoinAlias)
-	}
 	if !c.addColumns() {
 		return false
 	}
+	c.commit(pushed, "FROM %s AS %s", anchor)
+	return true
+}
+
+// commit puts the copy in the span's place.
+func (c *blockCopier) commit(span sqltext.Span, format string, anchor *source) {
+	use := copyUse{Span: span, format: format, alias: c.Template(one(anchor.aliasToken))}
+	if c.copy.Alias = c.Name(anchor.aliasToken); len(c.sources) > 1 {
+		c.copy.Alias, use.alias = exec.JoinAlias, sqltext.Text(exec.JoinAlias)
+	}
 	c.copy.Columns = append(c.copy.Columns, c.partials...)
-	index := f.addCopy(withVisibleColumn(c.copy), use)
-	for _, s := range b.sources {
-		f.copyOf[s] = index
-		for _, filter := range f.filtersAbove(s) {
+	index := c.addCopy(withVisibleColumn(c.copy), use)
+	for _, s := range c.sources {
+		c.copyOf[s] = index
+		for _, filter := range c.filtersAbove(s) {
 			c.copy.Narrow(filter)
 		}
 	}
-	f.final = slices.Concat(c.edits, f.final)
-	return true
+	c.final = slices.Concat(c.edits, c.final)
+}
+
+func (c *blockCopier) replace(span sqltext.Span, with sqltext.Template) {
+	c.edits, c.replaced = append(c.edits, sqltext.Edit{Span: span, With: with}), append(c.replaced, span)
 }
 
 // selfContained reports whether the pushed clauses mean the same apart from the statement, and the
@@ -118,7 +129,7 @@ func (c *blockCopier) groupAhead() bool {
 	}
 	for _, a := range aggregates {
 		if !a.node.Distinct {
-			c.combine(a)
+			c.combine(a, combined[strings.ToLower(a.node.F)])
 			continue
 		}
 		for _, argument := range c.Split(a.arguments) { // its values stay apart, and it stays as it is
@@ -127,10 +138,14 @@ func (c *blockCopier) groupAhead() bool {
 			}
 		}
 	}
-	if c.copy.Grouped, c.copy.Tail = true, sqltext.Format(" GROUP BY %s", sqltext.List(", ", groups)); groups == nil {
+	c.groupBy(groups)
+	return true
+}
+
+func (c *blockCopier) groupBy(keys []sqltext.Template) {
+	if c.copy.Grouped, c.copy.Tail = true, sqltext.Format(" GROUP BY %s", sqltext.List(", ", keys)); keys == nil {
 		c.copy.Tail = sqltext.Text(" HAVING COUNT(*) > 0")
 	}
-	return true
 }
 
 func (c *blockCopier) indivisible(a *aggregate) bool {
@@ -152,7 +167,7 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 		slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool { return r.source == nil })
 }
 
-func (c *blockCopier) combine(a *aggregate) {
+func (c *blockCopier) combine(a *aggregate, format string) {
 	function := strings.ToLower(a.node.F)
 	partials := []string{function}
 	if function == "avg" {
@@ -166,8 +181,7 @@ func (c *blockCopier) combine(a *aggregate) {
 		}
 		c.partials, columns = append(c.partials, column), append(columns, sqltext.Text(column.Name))
 	}
-	c.edits = append(c.edits, sqltext.Edit{Span: a.Span, With: sqltext.Format(combined[function], columns...)})
-	c.replaced = append(c.replaced, a.Span)
+	c.replace(a.Span, sqltext.Format(format, columns...))
 }
 
 // limitAhead has each part send only the rows that the block's LIMIT can reach.
@@ -189,63 +203,4 @@ func (c *blockCopier) limitAhead() bool {
 		c.copy.Tail = sqltext.Format(" ORDER BY %s", sqltext.List(", ", keys))
 	}
 	return true
-}
-
-// addColumns adds the columns that the finishing statement still names. In a join's copy those
-// whose names clash get others.
-func (c *blockCopier) addColumns() bool {
-	used := map[*source][]bool{}
-	for _, s := range c.b.sources {
-		used[s] = make([]bool, len(s.used))
-	}
-	joined := len(c.b.sources) > 1
-	for _, r := range c.referencesIn(c.b.All) {
-		if r.source == nil || slices.ContainsFunc(c.replaced, func(s sqltext.Span) bool { return s.Holds(r.From) }) {
-			continue
-		}
-		if used[r.source][r.column] = true; joined && r.qualified() {
-			c.edits = append(c.edits, sqltext.Edit{Span: r.Span, With: c.joinColumn(r)})
-		} else if c.rename(r.source, r.column) != r.definition().Name {
-			return false
-		}
-	}
-	for _, f := range c.b.fields {
-		if f.node.WildCard == nil {
-			continue
-		}
-		columns, ok := c.expand(c.b, f)
-		if !ok {
-			return false
-		}
-		list := make([]sqltext.Template, len(columns))
-		for i, t := range columns {
-			used[t.column.source][t.column.column] = true
-			list[i] = sqltext.Format("%s AS %s", c.joinColumn(t.column), sqltext.Text(sqltext.QuoteName(t.name)))
-		}
-		if joined {
-			c.edits = append(c.edits, sqltext.Edit{Span: f.expression, With: sqltext.List(", ", list)})
-		}
-	}
-	for _, s := range c.b.sources {
-		rename := c.rename
-		if !joined {
-			rename = nil
-		}
-		if c.finisher.addColumns(c.copy, s, used[s], rename) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *blockCopier) joinColumn(r *reference) sqltext.Template {
-	return sqltext.Text(exec.JoinAlias + "." + sqltext.QuoteName(c.rename(r.source, r.column)))
-}
-
-func (c *blockCopier) rename(s *source, column int) string {
-	name := s.definition.Columns[column].Name
-	if slices.ContainsFunc(c.b.sources, func(other *source) bool { return other != s && other.definition.Column(name) >= 0 }) {
-		return fmt.Sprintf("_myhub_%d_%d", s.table, column)
-	}
-	return name
 }

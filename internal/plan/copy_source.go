@@ -14,7 +14,7 @@ import (
 // copySource copies the rows and columns of one table that the statement can use. The statement
 // keeps its filters, so those that are sent ahead only have to keep enough.
 func (f *finisher) copySource(s *source) error {
-	whole := sqltext.Span{From: s.name.span().From, To: s.end}
+	whole := s.span()
 	alias := f.Template(one(s.aliasToken))
 	cp := &exec.Copy{Unit: exec.Unit{Tables: []int{s.table}}, Alias: f.Name(s.aliasToken), Lock: f.lock(s.block)}
 	use := copyUse{Span: whole, format: "%s AS %s", alias: alias}
@@ -73,11 +73,12 @@ func withVisibleColumn(cp *exec.Copy) *exec.Copy {
 	return cp
 }
 
-// filtersAlone reports whether a filter can be applied to the source's rows by themselves.
-func (f *finisher) filtersAlone(filter *filter, s *source) bool {
+// filtersAlone reports whether a filter can be applied to the source's rows by themselves, or
+// joined with those of others that an outer join cannot part from them.
+func (f *finisher) filtersAlone(filter *filter, s *source, others ...*source) bool {
 	reach := reachOf(filter.reach, s)
 	if reach == nil || len(f.blocksIn(filter.Span)) > 0 || len(f.sourcesIn(filter.Span)) > 0 || anyIn(filter.Span, f.volatile, f.stored) ||
-		slices.ContainsFunc(f.referencesIn(filter.Span), func(r *reference) bool { return r.source != s }) ||
+		slices.ContainsFunc(f.referencesIn(filter.Span), func(r *reference) bool { return r.source != s && !slices.Contains(others, r.source) }) ||
 		len(within(f.aggregates, filter.Span, func(a *aggregate) int { return a.From })) > 0 {
 		return false
 	}
@@ -124,20 +125,25 @@ func (q *query) holds(s *source, index schema.Index) bool {
 // addKeys keeps the unique keys, from which a server knows what GROUP BY determines, and indexes
 // the columns that are compared with other tables'.
 func (f *finisher) addKeys(cp *exec.Copy, s *source) {
-	indexed := map[int]bool{}
 	for _, index := range s.definition.Indexes {
 		key := exec.CopyKey{Unique: true, Primary: index.Primary}
 		for _, part := range index.Parts {
 			key.Columns = append(key.Columns, placeIn(cp, s, part.Column))
 		}
 		if f.holds(s, index) && !slices.Contains(key.Columns, -1) {
-			cp.Keys, indexed[key.Columns[0]] = append(cp.Keys, key), true
+			cp.Keys = append(cp.Keys, key)
 		}
 	}
+	f.addJoinKeys(cp, s)
+}
+
+func (f *finisher) addJoinKeys(cp *exec.Copy, s *source) {
 	for _, column := range f.joinedColumns(s) {
 		class := s.definition.Columns[column].Class()
-		if place := placeIn(cp, s, column); place >= 0 && !indexed[place] && class != schema.JSON && class != schema.Geometry && class != schema.Other {
-			cp.Keys, indexed[place] = append(cp.Keys, exec.CopyKey{Columns: []int{place}}), true
+		place := placeIn(cp, s, column)
+		indexed := slices.ContainsFunc(cp.Keys, func(key exec.CopyKey) bool { return key.Columns[0] == place })
+		if place >= 0 && !indexed && class != schema.JSON && class != schema.Geometry && class != schema.Other {
+			cp.Keys = append(cp.Keys, exec.CopyKey{Columns: []int{place}})
 		}
 	}
 }

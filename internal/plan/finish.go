@@ -23,7 +23,7 @@ type finisher struct {
 	uses  []copyUse
 	// copyOf has the copy that holds each source's columns.
 	copyOf map[*source]int
-	// pushed has the blocks whose tables one copy stands for.
+	// pushed has the blocks and branches whose tables one copy stands for.
 	pushed []sqltext.Span
 }
 
@@ -65,8 +65,12 @@ func (q *query) finisher(r rendering, copiesBlocks bool) (*finisher, error) {
 		return nil, err
 	}
 	for _, b := range q.blocks {
-		if copiesBlocks && !f.isPushed(b.All.From) && f.copyBlock(b) {
+		switch {
+		case !copiesBlocks || f.isPushed(b.All.From):
+		case f.copyBlock(b):
 			f.pushed = append(f.pushed, b.All)
+		default:
+			f.copyBranch(b)
 		}
 	}
 	for _, s := range q.sources {

@@ -100,6 +100,9 @@ type source struct {
 
 func (s *source) aliased() bool { return s.aliasToken != s.name.table }
 
+// span is a table's reference with its alias and index hints.
+func (s *source) span() sqltext.Span { return sqltext.Span{From: s.name.span().From, To: s.end} }
+
 // A field is one item of a select list.
 type field struct {
 	node *ast.SelectField

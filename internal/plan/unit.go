@@ -13,8 +13,12 @@ import (
 // must come from one row of an anchor, and every other sharded table must be tied to that by its
 // rule key. The anchor is the first of the candidates that will do.
 func (q *query) unitOf(b *block, candidates []*source) (exec.Unit, *source) {
-	members := q.sourcesIn(b.All)
-	if q.irregular || anyIn(b.All, q.stored, q.wholeRows, q.assignments) || slices.ContainsFunc(members, func(s *source) bool { return s.cte != nil }) {
+	return q.unitIn(b.All, candidates)
+}
+
+func (q *query) unitIn(span sqltext.Span, candidates []*source) (exec.Unit, *source) {
+	members := q.sourcesIn(span)
+	if q.irregular || anyIn(span, q.stored, q.wholeRows, q.assignments) || slices.ContainsFunc(members, func(s *source) bool { return s.cte != nil }) {
 		return exec.Unit{}, nil
 	}
 	members = slices.DeleteFunc(slices.Clone(members), func(s *source) bool { return s.table < 0 })
@@ -22,7 +26,7 @@ func (q *query) unitOf(b *block, candidates []*source) (exec.Unit, *source) {
 		if anchor.table < 0 || anchor.nullable && q.sharded(anchor) {
 			continue
 		}
-		tied := q.tiedTo(anchor, b.All)
+		tied := q.tiedTo(anchor, span)
 		unit := exec.Unit{Tables: []int{anchor.table}}
 		for _, s := range members {
 			if s != anchor && (slices.Contains(tied, s) || !q.sharded(s) && q.beside(s, anchor)) {

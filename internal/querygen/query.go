@@ -124,7 +124,7 @@ func (g *generator) source(depth int) (sql string, columns scope, table bool) {
 
 func (g *generator) from(depth int) (sql string, s scope) {
 	sql, s, table := g.source(depth)
-	for i := range pick(g, []int{0, 0, 0, 1, 1, 2}) {
+	for i := range pick(g, []int{0, 0, 0, 1, 1, 2, 2}) {
 		next, columns, nextTable := g.source(depth)
 		join := pick(g, values("JOIN|JOIN|JOIN|LEFT JOIN|LEFT JOIN|RIGHT JOIN|STRAIGHT_JOIN"))
 		on := "ON " + g.link(s, columns)

@@ -12,6 +12,21 @@ SELECT e.id, u.id FROM events e JOIN users u ON e.at = u.joined
 SELECT FLOOR(AVG(age)), country FROM users GROUP BY country
 [untyped] SELECT tiny, MIN(YEAR(day)), MAX(YEAR(day)), MAX(yr) FROM samples GROUP BY tiny HAVING COUNT(*) > 0
 
+-- Part of a join runs, or is grouped, where its rows lie.
+SELECT * FROM users u JOIN orders o ON o.user_id = u.id JOIN invoices i ON i.user_id = u.id WHERE age + quantity > 40
+SELECT u.id, o.id, i.id FROM users u LEFT JOIN orders o ON o.user_id = u.id LEFT JOIN invoices i ON i.user_id = o.quantity WHERE o.id IS NULL OR age = 18
+SELECT u.id, (SELECT COUNT(*) FROM invoices WHERE id < o.quantity * 10) FROM users u JOIN orders o ON o.user_id = u.id JOIN products p ON p.id = product_id
+SELECT category, COUNT(*), SUM(total), AVG(quantity), MAX(price), COUNT(DISTINCT status) FROM orders JOIN products p ON p.id = product_id WHERE placed > ?{'2024-03-01'} GROUP BY category
+SELECT p.id, COUNT(*), COUNT(o.id), SUM(o.total), COUNT(1) FROM products p LEFT JOIN orders o ON o.product_id = p.id AND o.quantity > 2 GROUP BY p.id
+SELECT p.id, SUM(COALESCE(o.quantity, 7)) FROM products p LEFT JOIN orders o ON o.product_id = p.id GROUP BY p.id
+SELECT p.id, COUNT(*) FROM products p LEFT JOIN orders o ON o.product_id = p.id WHERE o.quantity > 2 GROUP BY p.id
+SELECT category, SUM(price), SUM(quantity) FROM orders JOIN products p ON p.id = product_id GROUP BY category
+SELECT HEX(name), COUNT(*) FROM users, products GROUP BY HEX(name)
+SELECT COUNT(*), SUM(age) FROM users, products WHERE age > 99
+SET sql_mode = 'ONLY_FULL_GROUP_BY'
+    SELECT u.name, SUM(o.total) FROM users u JOIN orders o ON o.user_id = u.id JOIN products p ON p.id = o.product_id GROUP BY u.id
+    SELECT p.title, o.quantity, SUM(o.total) FROM orders o JOIN products p ON p.id = o.product_id WHERE o.quantity = 2 GROUP BY p.id
+
 -- USING and NATURAL.
 SELECT * FROM orders JOIN addresses USING (user_id) WHERE quantity = 2
 SELECT * FROM orders RIGHT JOIN addresses USING (user_id) ORDER BY user_id, n, id LIMIT 12
