@@ -103,6 +103,9 @@ func checkLittleMoves(t *testing.T, hub *hubtest.Hub) {
 		"SELECT f.target, COUNT(*), AVG(c.id) FROM few f LEFT JOIN beside c ON c.n = f.id AND c.id > 5 GROUP BY f.target",
 		"SELECT f.target, SUM(b.n) FROM bulk b JOIN beside c ON c.id = b.id JOIN few f ON f.id = c.n GROUP BY f.target",
 		"SELECT b.s, f.target FROM bulk b JOIN beside c ON c.id = b.id LEFT JOIN few f ON f.id = c.n WHERE b.n + c.n = 500",
+		"SELECT COUNT(*) FROM (SELECT id, s AS label FROM bulk WHERE n > 5) AS counted",
+		"SELECT MAX(total), AVG(total) FROM (SELECT id, SUM(n) AS total FROM bulk GROUP BY id) AS d",
+		"SELECT 1 FROM bulk ORDER BY RAND() LIMIT 3",
 		"SELECT id FROM bulk ORDER BY s, id LIMIT 10",
 	} {
 		pair.Compare(query) // the first run may read definitions

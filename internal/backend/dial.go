@@ -22,9 +22,8 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 	c, err := s.open(ctx, p, foundRows)
 	switch {
 	case err == nil:
-		if (p == s.spare || p == s.lateSpare) && s.Info().MariaDB {
-			// In any other format its temporary tables go to the binlog. Without the grant, they do.
-			_ = c.Exec("SET SESSION binlog_format='ROW'")
+		if p == s.spare || p == s.lateSpare {
+			c.allowCopies()
 		}
 		return c, nil
 	case ctx.Err() != nil:
@@ -38,6 +37,16 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 		return nil, wire.Unreachable(s.Name, "cannot connect (see the hub's log)")
 	}
 	return nil, wire.Unreachable(s.Name, err.Error())
+}
+
+// allowCopies keeps temporary tables out of MariaDB's binlog, and lets MySQL's lack a primary key.
+// Each takes a grant that the account may lack, and that a server's settings may make needless.
+func (c *Conn) allowCopies() {
+	if c.Server.Info().MariaDB {
+		_ = c.Exec("SET SESSION binlog_format='ROW'")
+	} else {
+		_ = c.Exec("SET SESSION sql_require_primary_key=0")
+	}
 }
 
 func (s *Server) open(ctx context.Context, p *pool, foundRows bool) (c *Conn, err error) {

@@ -22,6 +22,9 @@ type layout struct {
 	plain        plainColumns
 }
 
+// HiddenName is the alias of the columns that a Merge adds, in the order of its terms.
+func HiddenName(index int) string { return fmt.Sprint("_myhub_", index) }
+
 // layout returns nil if the merge has to fall back.
 func (m *Merge) layout(c *Call) (*layout, error) {
 	identity := ""
@@ -76,7 +79,7 @@ func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
 	l := &layout{}
 	var hidden []sqltext.Template
 	hide := func(sql sqltext.Template) int {
-		hidden = append(hidden, sqltext.Join(sqltext.Text(", "), sql, sqltext.Text(fmt.Sprint(" AS _myhub_", len(hidden)))))
+		hidden = append(hidden, sqltext.Join(sqltext.Text(", "), sql, sqltext.Text(" AS "+HiddenName(len(hidden)))))
 		return -len(hidden)
 	}
 	keys := make([]sortKey, len(m.Terms))

@@ -22,9 +22,10 @@ type Merge struct {
 	Group    []int
 	Sort     []SortTerm
 	Limit    *Limit
-	// CutApart sends each part a statement of its own if it has a LIMIT. In a UNION ALL of groups that
-	// are sorted and cut, MySQL 8.4 gives every row the last group's value of an expression over aggregates.
-	CutApart bool
+	// Apart sends each part a statement of its own, and CutApart does so if it has a LIMIT. In a
+	// UNION ALL, MySQL 8.4 pads a decimal parameter to 30 places, and gives groups that are sorted and
+	// cut the last one's value of an expression over aggregates.
+	Apart, CutApart bool
 
 	// Fallback takes over if a term is of a type that only a server can compare or add.
 	Fallback Operator
@@ -69,7 +70,7 @@ func (m *Merge) Run(c *Call, out Sink) error {
 	p := pipeline{call: c, layout: layout, combines: m.Combines, window: rows, out: out}
 	defer p.close()
 	g := gather{unit: m.Unit, targets: c.targets(m.Unit), sql: m.fragment(layout, rows), access: c.scope.Access, columns: p.start, row: p.add}
-	g.separate = m.CutApart && !m.Combines && rows.clause() != nil
+	g.separate = m.Apart || m.CutApart && !m.Combines && rows.clause() != nil
 	if p.passesAll() {
 		g.row = out.Row
 	}

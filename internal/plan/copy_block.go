@@ -61,7 +61,7 @@ func (c *blockCopier) commit(span sqltext.Span, format string, anchor *source) {
 			c.copy.Narrow(filter)
 		}
 	}
-	c.final = slices.Concat(c.edits, c.final)
+	c.final = slices.Concat(c.edits, c.lockAll(c.b), c.final)
 }
 
 func (c *blockCopier) replace(span sqltext.Span, with sqltext.Template) {
@@ -118,7 +118,7 @@ func (c *blockCopier) groupAhead() bool {
 		keys, ok = c.outputs(b)
 		ok = ok && b.node.Distinct && !b.Has(syntax.Having) && !anyIn(b.All, c.windows)
 	}
-	if !ok || slices.ContainsFunc(b.fields, func(f field) bool { return f.node.WildCard != nil }) || slices.ContainsFunc(aggregates, c.indivisible) {
+	if !ok || b.hasStar() || slices.ContainsFunc(aggregates, c.indivisible) {
 		return false
 	}
 	var groups []sqltext.Template
@@ -163,8 +163,20 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 	if function == "avg" && c.mentions(c.span, "FLOOR", "CEIL", "CEILING") {
 		return true
 	}
+	if (function == "count" || function == "avg") && c.misreadsExpressions() {
+		return true
+	}
 	return combined[function] == "" || c.hidesDigits(a.arguments) ||
 		slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool { return r.source == nil })
+}
+
+// misreadsExpressions is true where a server can get an expression over aggregates wrong, so that
+// a plain aggregate must not be made into one.
+func (c *blockCopier) misreadsExpressions() bool {
+	if c.Dialect.MariaDB {
+		return c.b.node.Distinct && c.b.Has(syntax.GroupBy)
+	}
+	return c.b.Has(syntax.OrderBy) && c.b.Has(syntax.Limit) && c.mentions(c.span, "UNION")
 }
 
 func (c *blockCopier) combine(a *aggregate, format string) {

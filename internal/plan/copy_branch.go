@@ -94,6 +94,9 @@ func (f *finisher) tryBranch(b *block, br branch, groups bool) bool {
 // combineOwn makes partial aggregates of those over the branch's columns. The other tables' rows
 // will meet fewer rows of it, so the other aggregates must not count repeats.
 func (c *blockCopier) combineOwn(nullable bool) bool {
+	if c.b.hasStar() {
+		return false
+	}
 	for _, a := range c.aggregatesOf(c.b, c.b.All) {
 		function := strings.ToLower(a.node.F)
 		own := !a.node.Distinct && !c.indivisible(a) && len(c.blocksIn(a.Span)) == 0 &&

@@ -46,7 +46,7 @@ func (q *query) bodyOf(s *source) sqltext.Span {
 	if s.table >= 0 || s.cte != nil || !q.Is(end, ")") || q.Is(s.aliasToken+1, "(") {
 		return sqltext.Span{}
 	}
-	if b := q.blockAt(end - 1); b != nil && b.All.To == end && q.Is(b.All.From-1, "(") {
+	if b := q.blockAt(end - 1); b != nil && b.node != nil && b.All.To == end && q.Is(b.All.From-1, "(") {
 		return b.All
 	}
 	return sqltext.Span{}
@@ -81,9 +81,41 @@ func (q *query) passedOn(b *block) (columns []schema.Column, origins []origin) {
 	return columns, origins
 }
 
+// groupWise reports whether each of a block's rows comes from one row or one group alone. An
+// aggregate in a subquery might make all its rows one group.
+func (q *query) groupWise(b *block) bool {
+	return !q.spansRows(b) && !anyIn(b.All, q.volatile) && (b.node.GroupBy == nil || !b.node.GroupBy.Rollup) &&
+		len(within(q.aggregates, b.All, func(a *aggregate) int { return a.From })) == len(q.aggregatesOf(b, b.All))
+}
+
+// anchors lists a block's sources, and then the sharded tables in its derived tables of which each
+// part yields its own share of the derived rows.
+func (q *query) anchors(b *block) []*source {
+	anchors := slices.Clone(b.sources)
+	for _, s := range b.sources {
+		body := q.bodyOf(s)
+		if s.cte != nil || s.nullable || body.Empty() {
+			continue
+		}
+		inner := q.blockAt(body.From)
+		if !q.groupWise(inner) || inner.Has(syntax.OrderBy) { // a server may keep that order
+			continue
+		}
+		for _, anchor := range q.anchors(inner) {
+			if q.sharded(anchor) && (!q.grouped(inner) && !inner.node.Distinct || q.passesKey(s, anchor)) {
+				anchors = append(anchors, anchor)
+			}
+		}
+	}
+	return anchors
+}
+
+func (q *query) passesKey(derived, table *source) bool {
+	return slices.ContainsFunc(q.exposures(&reference{source: table, column: table.definition.Key}), func(r *reference) bool { return r.source == derived })
+}
+
 func (q *query) opensOn(b *block, column *reference) bool {
-	if q.spansRows(b) || anyIn(b.All, q.volatile) || b.node.GroupBy != nil && b.node.GroupBy.Rollup ||
-		len(within(q.aggregates, b.All, func(a *aggregate) int { return a.From })) != len(q.aggregatesOf(b, b.All)) {
+	if !q.groupWise(b) {
 		return false
 	}
 	if !q.grouped(b) && !b.node.Distinct {

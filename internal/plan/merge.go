@@ -33,7 +33,7 @@ func (q *query) merge(r rendering) *exec.Merge {
 		b.node.GroupBy != nil && b.node.GroupBy.Rollup || b.Has(syntax.Limit) && q.limit(b) == nil {
 		return nil
 	}
-	unit, anchor := q.unitOf(b, b.sources)
+	unit, anchor := q.unitOf(b, q.anchors(b))
 	if anchor == nil {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Unit: unit, Select: sqltext.Join(sqltext.Text(verb), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
-		CutApart: !q.Dialect.MariaDB && q.grouped(b),
+		Apart: !q.Dialect.MariaDB && q.hasParam(b.Body[syntax.Fields]), CutApart: !q.Dialect.MariaDB && q.grouped(b),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil
@@ -123,6 +123,11 @@ func (m *merger) addOrder() bool {
 	if m.merge.Combines && len(m.merge.Group) == 0 { // there is one row
 		return ok
 	}
+	if len(items) == 1 && !m.merge.Combines && m.shuffles(items[0].Span) {
+		m.merge.Terms = []exec.Term{{SQL: m.of(items[0].Span), Field: -1, Type: &schema.Column{Type: "double"}}}
+		m.merge.Sort, m.merge.Order = []exec.SortTerm{{}}, sqltext.Text(" ORDER BY "+exec.HiddenName(0))
+		return true
+	}
 	for i := 0; ok && i < len(order); i++ {
 		if m.constant(order[i]) {
 			continue
@@ -131,6 +136,11 @@ func (m *merger) addOrder() bool {
 		ok, m.merge.Sort = index >= 0, append(m.merge.Sort, exec.SortTerm{Term: index, Descending: items[i].descending})
 	}
 	return ok
+}
+
+// shuffles is true of RAND(). A fair sample needs the parts to sort by the very values that they send.
+func (m *merger) shuffles(span sqltext.Span) bool {
+	return span.To-span.From == 3 && m.Is(span.From, "RAND") && m.Is(span.From+1, "(")
 }
 
 // add returns the term's index in merge.Terms, or -1 if the hub cannot work with it.

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"myhub/internal/exec"
@@ -57,6 +59,10 @@ type block struct {
 	fields  []field
 	// shared is true if USING or NATURAL merges columns; flipped, if there is a RIGHT JOIN.
 	shared, natural, flipped bool
+}
+
+func (b *block) hasStar() bool {
+	return slices.ContainsFunc(b.fields, func(f field) bool { return f.node.WildCard != nil })
 }
 
 // A join is the condition of one JOIN.

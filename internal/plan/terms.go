@@ -152,7 +152,19 @@ func (q *query) constant(t term) bool {
 
 // hidesDigits reports whether a span divides. A quotient has more digits inside a server than it
 // shows, so partial sums of quotients would not add up to the server's sum.
-func (q *query) hidesDigits(span sqltext.Span) bool { return q.mentions(span, "/", "AVG") }
+func (q *query) hidesDigits(span sqltext.Span) bool {
+	derived := slices.ContainsFunc(q.referencesIn(span), func(r *reference) bool { return r.source == nil })
+	return q.mentions(span, "/", "AVG") || derived && q.mentions(q.blockAt(span.From).tables, "/", "AVG")
+}
+
+func (q *query) hasParam(span sqltext.Span) bool {
+	for i := span.From; i < span.To; i++ {
+		if q.HoleKind(i) == sqltext.ParamHole {
+			return true
+		}
+	}
+	return false
+}
 
 func (q *query) mentions(span sqltext.Span, words ...string) bool {
 	for i := span.From; i < span.To; i++ {

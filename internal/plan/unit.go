@@ -98,11 +98,16 @@ func (q *query) lock(b *block) sqltext.Template {
 	} else if span.Empty() {
 		return nil
 	}
-	var edits []sqltext.Edit
+	return sqltext.Join(sqltext.Text(" "), q.Template(span, q.lockAll(b)...))
+}
+
+// lockAll is the edit that drops OF and its tables from a locking clause.
+func (q *query) lockAll(b *block) []sqltext.Edit {
+	span := b.Body[syntax.Lock]
 	if of := q.FindKeyword(span, "OF"); of < span.To {
-		edits = []sqltext.Edit{{Span: sqltext.Span{From: of, To: q.FindKeyword(span, "NOWAIT", "SKIP", "WAIT")}}}
+		return []sqltext.Edit{{Span: sqltext.Span{From: of, To: q.FindKeyword(span, "NOWAIT", "SKIP", "WAIT")}}}
 	}
-	return sqltext.Join(sqltext.Text(" "), q.Template(span, edits...))
+	return nil
 }
 
 // limit reads a block's LIMIT. It is nil if there is none, or if it is not made of plain numbers.

@@ -40,6 +40,8 @@ type request struct {
 	// kinds are those of its columns, or nil for any.
 	kinds            []*kind
 	oneRow, mayBeCut bool
+	// outermost is true if nothing uses the names of its columns.
+	outermost bool
 }
 
 // New returns the query that belongs to the seed.
@@ -51,7 +53,7 @@ func New(seed uint64) Query {
 		name, body := g.name("w"), g.query(request{depth: depth - 1, mayBeCut: true})
 		with, g.ctes = append(with, name+" AS ("+body.sql+")"), append(g.ctes, relation{sql: name, columns: body.columns})
 	}
-	r := g.query(request{depth: depth, mayBeCut: true})
+	r := g.query(request{depth: depth, mayBeCut: true, outermost: true})
 	q := Query{SQL: r.sql, Ordered: r.ordered}
 	if with != nil {
 		q.SQL = "WITH " + strings.Join(with, ", ") + " " + r.sql
@@ -82,7 +84,7 @@ func (g *generator) query(r request) relation {
 	if r.depth == 0 || g.chance(80) {
 		return g.selection(r)
 	}
-	r.depth--
+	r.depth, r.outermost = r.depth-1, false
 	r.kinds = []*kind{integer, pick(g, []*kind{integer, text})}[:1+g.random.IntN(2)]
 	var result relation
 	for i := range 2 + g.random.IntN(2) {
@@ -109,7 +111,7 @@ func (g *generator) source(depth int) (sql string, columns scope, table bool) {
 	switch {
 	case len(g.ctes) > 0 && g.chance(45):
 		r = pick(g, g.ctes)
-	case depth > 0 && g.chance(20):
+	case depth > 0 && g.chance(30):
 		r = g.query(request{depth: depth - 1, mayBeCut: true})
 		r.sql = "(" + r.sql + ")"
 	default:
@@ -171,8 +173,12 @@ func (g *generator) selection(r request) relation {
 	s := g.unqualify(qualified)
 	var fields, sortable scope
 	switch {
+	case r.outermost && !strings.Contains(from, "USING") && g.chance(10):
+		return g.star(qualified, from)
 	case r.oneRow:
-		fields = scope{g.fitted(s, r.kinds[0], pick(g, values("MIN(%s)|MAX(%s)")))}
+		if fields = (scope{g.fitted(s, r.kinds[0], pick(g, values("MIN(%s)|MAX(%s)")))}); r.kinds[0] == integer && g.chance(40) {
+			fields[0].sql = "COUNT(*)"
+		}
 	case g.chance(40):
 		fields, sortable, from = g.grouping(r, s, from)
 	default:
@@ -186,11 +192,25 @@ func (g *generator) selection(r request) relation {
 	list := make([]string, len(fields))
 	for i, f := range fields {
 		name := g.name("c")
-		list[i], result.columns = f.sql+" AS "+name, append(result.columns, column{name, f.kind})
+		if list[i] = f.sql + " AS " + name; r.outermost && len(f.sql) < 200 && g.chance(40) {
+			list[i], name = f.sql, fmt.Sprint(i+1)
+		}
+		result.columns = append(result.columns, column{name, f.kind})
 	}
 	result.sql = "SELECT " + distinct + strings.Join(list, ", ") + " FROM " + from
 	if r.mayBeCut && !strings.HasSuffix(from, "ROLLUP") && g.chance(55) {
 		g.order(&result, fields, sortable)
+	}
+	return result
+}
+
+func (g *generator) star(s scope, from string) relation {
+	result := relation{sql: "SELECT * FROM " + from}
+	for _, v := range s {
+		result.columns = append(result.columns, column{v.sql, v.kind})
+	}
+	if g.chance(50) {
+		g.order(&result, nil, nil)
 	}
 	return result
 }
@@ -241,6 +261,8 @@ func (g *generator) grouping(r request, s scope, from string) (fields, sortable 
 	for _, k := range r.kinds {
 		if matching := keys.of(k); len(matching) > 0 {
 			fields = append(fields, pick(g, matching))
+		} else if k == integer && g.chance(50) {
+			fields = append(fields, value{"COUNT(*)", k})
 		} else {
 			fields = append(fields, g.fitted(s, k, "MAX(%s)"))
 		}

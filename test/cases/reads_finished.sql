@@ -21,6 +21,7 @@ SELECT p.id, COUNT(*), COUNT(o.id), SUM(o.total), COUNT(1) FROM products p LEFT 
 SELECT p.id, SUM(COALESCE(o.quantity, 7)) FROM products p LEFT JOIN orders o ON o.product_id = p.id GROUP BY p.id
 SELECT p.id, COUNT(*) FROM products p LEFT JOIN orders o ON o.product_id = p.id WHERE o.quantity > 2 GROUP BY p.id
 SELECT category, SUM(price), SUM(quantity) FROM orders JOIN products p ON p.id = product_id GROUP BY category
+SELECT * FROM (SELECT 1) one, addresses, products GROUP BY user_id, n, id HAVING COUNT(*) > 0
 SELECT HEX(name), COUNT(*) FROM users, products GROUP BY HEX(name)
 SELECT COUNT(*), SUM(age) FROM users, products WHERE age > 99
 SET sql_mode = 'ONLY_FULL_GROUP_BY'
@@ -47,6 +48,8 @@ SELECT id, amount FROM (SELECT id FROM users) d RIGHT JOIN invoices USING (id) W
 SELECT id FROM users UNION SELECT id FROM invoices ORDER BY id DESC LIMIT 3, 4
 SELECT id FROM users UNION ALL (SELECT id FROM invoices ORDER BY id DESC LIMIT 2) ORDER BY 1 DESC LIMIT 4
 SELECT COUNT(*) FROM (SELECT id FROM users UNION ALL SELECT id FROM orders LIMIT 120) d
+(SELECT user_id, COUNT(*) FROM orders GROUP BY user_id ORDER BY 2 DESC, 1 LIMIT 3) UNION ALL (SELECT user_id, AVG(amount) FROM invoices GROUP BY user_id ORDER BY 2, 1 LIMIT 3)
+SELECT DISTINCT COUNT(*) FROM orders JOIN products p ON p.id = product_id GROUP BY product_id
 SELECT age FROM users INTERSECT ALL SELECT id FROM users
 SELECT user_id FROM orders EXCEPT ALL SELECT user_id FROM addresses
 SELECT id FROM users WHERE id IN (SELECT user_id FROM orders UNION SELECT 3) AND id IN ((SELECT 2) UNION (SELECT 3))

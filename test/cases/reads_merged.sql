@@ -53,6 +53,28 @@ SELECT u.id, i.id FROM users u JOIN invoices i ON i.user_id = u.id WHERE u.id IN
 SELECT u.id, o.id FROM users u LEFT JOIN orders o ON o.user_id = u.id AND o.user_id IN (2, 5, 10, 17, 26, 37, 7, 22) WHERE u.id < 12
 SELECT country, MAX(age + 1) FROM users WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8, 9) GROUP BY country HAVING COUNT(*) > 0
 
+-- Derived tables that each sub-table can make its share of.
+SELECT COUNT(*), SUM(n) FROM (SELECT age + 1 AS n FROM users WHERE id > ?{3}) d
+SELECT SUM(q), AVG(q) FROM (SELECT balance / 7 AS q FROM users) d
+SELECT n, COUNT(*) FROM (SELECT user_id, COUNT(*) AS n FROM orders GROUP BY user_id) d GROUP BY n ORDER BY n
+SELECT COUNT(*) FROM (SELECT DISTINCT user_id, status FROM orders) d
+SELECT COUNT(*) FROM (SELECT DISTINCT status FROM orders) d
+SELECT COUNT(*) FROM (SELECT user_id FROM orders GROUP BY user_id WITH ROLLUP) d
+SELECT COUNT(*) FROM (SELECT MAX(user_id) AS user_id FROM orders) d
+SELECT COUNT(*) FROM (SELECT id FROM users LIMIT 5) d
+SELECT code, COUNT(id) FROM countries LEFT JOIN (SELECT id, country FROM users) d ON country = code GROUP BY code
+SELECT status FROM (SELECT id, status FROM orders) d ORDER BY status DESC, id LIMIT 30
+
+-- Parameters in the select list, and random order.
+SELECT ?{1}, ?{'a'}, ?{NULL}, ?{1.50}, ?{2e0}, id + ?{1} AS next FROM users ORDER BY id
+SELECT country, SUM(age * ?{1.5}) AS a, MAX(CONCAT(?{'x'}, id)) AS b FROM users GROUP BY country HAVING COUNT(*) > ?{5}
+SELECT id, balance * ?{1.5}, balance + ?{2}, COALESCE(age, ?{0}) FROM users
+SELECT SUM(balance * ?{1.5}), AVG(age + ?{2}), MAX(balance + ?{'0.5'}) FROM users
+SELECT id FROM users ORDER BY age * ?{-1}, id LIMIT ?{4}
+[unordered] SELECT * FROM users ORDER BY RAND()
+[unordered] SELECT id > 0 FROM users ORDER BY RAND() DESC LIMIT 2, 5
+SELECT id FROM users ORDER BY RAND(7) * 0, id LIMIT 3
+
 -- What the session asks for.
 SET sql_select_limit = 3
     SELECT id FROM users ORDER BY id

@@ -4,6 +4,7 @@
 [mysql] SELECT u.name FROM (VALUES ROW(1), ROW(2)) v (n) JOIN users u ON u.id = v.n
 [mysql] SELECT u.id, l.total FROM users u, LATERAL (SELECT total FROM orders o WHERE o.user_id = u.id ORDER BY id LIMIT 1) l
 [mysql] SELECT u.id, l.n FROM users u JOIN LATERAL (SELECT COUNT(*) FROM invoices WHERE user_id = u.id) l (n) ON l.n > 0
+[mysql] SELECT u.id, o.id, p.id FROM users u JOIN orders o ON o.user_id = u.id JOIN products p ON p.id = o.product_id FOR UPDATE OF o, p NOWAIT
 [mysql] TABLE users ORDER BY age, id LIMIT 3
 [mysql] SELECT id, JSON_VALUE(doc, '$.a[1]' RETURNING DECIMAL(4,2) DEFAULT '0' ON EMPTY NULL ON ERROR) FROM samples ORDER BY 2, 1
 [mysql] SELECT id, CAST(stamp AT TIME ZONE '+00:00' AS DATETIME(3)) FROM samples ORDER BY id
