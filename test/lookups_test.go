@@ -233,8 +233,7 @@ func (h relayedHub) expectParametersToCompareAlike(t *testing.T, query string, v
 		pair := h.Pair(t)
 		defer pair.Close()
 		for i, value := range values {
-			own := fmt.Sprintf("%s /* %T */", query, value) // a server remembers a statement's first types
-			statement := prepareOnBoth(t, pair, own)
+			statement := prepareOnBoth(t, pair, query)
 			crowds[i] = append(crowds[i], looker{
 				fmt.Sprintf("%s with %d and %#v", query, key, value),
 				func() *hubtest.Result { return hubtest.Execute(statement.hub, key, value) },

@@ -55,8 +55,8 @@ func TestPreparedKeysOfEveryType(t *testing.T) {
 			float32(2), 4.0, 4.5, "6", []byte("7"), mysql.TypedBytes{Type: mysql.MYSQL_TYPE_NEWDECIMAL, Bytes: []byte("-8.00")},
 			mysql.TypedBytes{Type: mysql.MYSQL_TYPE_BLOB, Bytes: []byte("5")},
 		} {
-			pair.ComparePrepared(fmt.Sprintf("SELECT * FROM samples WHERE id = ? /* %T */", key), key)
-			pair.ComparePrepared(fmt.Sprintf("SELECT id FROM invoices WHERE id <= ? /* %T */", key), key)
+			pair.ComparePrepared("SELECT * FROM samples WHERE id = ?", key)
+			pair.ComparePrepared("SELECT id FROM invoices WHERE id <= ?", key)
 		}
 		for _, key := range []any{
 			binaryDateTime(mysql.MYSQL_TYPE_DATE, 2024, 7, 1),
@@ -66,6 +66,15 @@ func TestPreparedKeysOfEveryType(t *testing.T) {
 		} {
 			pair.ComparePrepared("SELECT id FROM events WHERE at = ?", key)
 			pair.ComparePrepared("SELECT id FROM events WHERE at >= ?", key)
+		}
+	})
+}
+
+// Clients share the statements that the hub has prepared on a server, but not their parameters' types.
+func TestParameterTypesDoNotCarryOverBetweenClients(t *testing.T) {
+	hubtest.EachOwn(t, hubtest.Config{Fixture: []string{"users"}, NodeAttributes: `maxOpenConns="1"`}, func(t *testing.T, hub *hubtest.Hub) {
+		for _, name := range []any{nil, 0, "ann", 0.5, nil, "Bob", 0} {
+			hub.Pair(t).ComparePrepared("SELECT id FROM users WHERE name = ?", name)
 		}
 	})
 }

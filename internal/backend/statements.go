@@ -27,6 +27,23 @@ type statementCache struct {
 type cachedStatement struct {
 	id   uint32
 	used uint64
+	// types has the family of each parameter's values so far, or 0 while all were NULL.
+	types []uint16
+}
+
+// admit reports whether the parameters are of the types that the statement has had, and notes them.
+// MySQL remembers types: once given a number, a statement turns later strings into numbers too. So
+// one client's types would change another's answer.
+func (s *cachedStatement) admit(params []wire.Param) bool {
+	for i := range params {
+		if family := params[i].Family(); family != 0 && s.types[i] != 0 && family != s.types[i] {
+			return false
+		}
+	}
+	for i := range params {
+		s.types[i] = max(s.types[i], params[i].Family())
+	}
+	return true
 }
 
 func (c *Conn) prepareAll(requests []Request) error {
@@ -36,7 +53,7 @@ func (c *Conn) prepareAll(requests []Request) error {
 		var id uint32
 		if requests[i].Format == wire.Binary {
 			var err error
-			if id, err = c.statementID(requests[i].SQL); err != nil {
+			if id, err = c.statementID(requests[i].SQL, requests[i].Params); err != nil {
 				return err
 			}
 		}
@@ -45,13 +62,20 @@ func (c *Conn) prepareAll(requests []Request) error {
 	return nil
 }
 
-func (c *Conn) statementID(sql []byte) (uint32, error) {
+func (c *Conn) statementID(sql []byte, params []wire.Param) (uint32, error) {
 	cache := &c.statements
 	cache.key = append(append(append(append(cache.key[:0], c.settings.key...), 0), c.database...), 0)
 	cache.key = append(cache.key, sql...)
-	if s := cache.byKey[string(cache.key)]; s != nil {
-		s.used = cache.clock
-		return s.id, nil
+	for variant, end := uint32(0), len(cache.key); ; variant++ {
+		cache.key = binary.LittleEndian.AppendUint32(cache.key[:end], variant)
+		s := cache.byKey[string(cache.key)]
+		if s == nil {
+			break
+		}
+		if len(s.types) == len(params) && s.admit(params) {
+			s.used = cache.clock
+			return s.id, nil
+		}
 	}
 	for c.tooManyStatements() && c.evictStatement() {
 	}
@@ -65,7 +89,9 @@ func (c *Conn) statementID(sql []byte) (uint32, error) {
 	if cache.byKey == nil {
 		cache.byKey = map[string]*cachedStatement{}
 	}
-	cache.byKey[string(cache.key)] = &cachedStatement{id: prepared.ID, used: cache.clock}
+	s := &cachedStatement{id: prepared.ID, used: cache.clock, types: make([]uint16, len(params))}
+	s.admit(params)
+	cache.byKey[string(cache.key)] = s
 	cache.bytes += len(cache.key)
 	c.Server.prepared.Add(1)
 	return prepared.ID, nil

@@ -134,12 +134,16 @@ func (l *lexer) word() bool {
 // quoteInShape puts backticks around a name from offset from. Outside UTF-8 a server may take some
 // of its bytes for spaces, as it does 0xA0 in latin1, and so read another statement than the hub.
 func (l *lexer) quoteInShape(from int, kind TokenKind) bool {
-	l.copyTo(l.start)
+	if l.copyTo(l.start); bytes.HasSuffix(l.Shape, []byte("`")) { // two backticks would join two names
+		l.Shape = append(l.Shape, ' ')
+	}
 	start := len(l.Shape)
 	l.copyTo(from)
 	quoted := lexer{Statement: l.Statement, text: append(append([]byte{'`'}, l.text[from:l.pos]...), '`')}
 	l.Shape, l.copied = append(l.Shape, quoted.text...), l.pos
-	l.record(kind, start, len(l.Shape))
+	if l.record(kind, start, len(l.Shape)); l.at(l.pos) == '`' {
+		l.Shape = append(l.Shape, ' ')
+	}
 	return quoted.skipQuoted(false) && quoted.pos == len(quoted.text)
 }
 

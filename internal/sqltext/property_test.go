@@ -154,6 +154,7 @@ func FuzzSplicingKeepsTokens(f *testing.F) {
 	}
 	f.Add("\xd4.1e1", uint8(4))
 	f.Add("1--#", uint8(0))
+	f.Add("`a`\xff`b`", uint8(4))
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		dialect := testDialects[int(choice)%len(testDialects)]
 		s := new(Statement)

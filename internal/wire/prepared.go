@@ -21,6 +21,20 @@ func (p *Param) Column() Column {
 	return Column{Type: p.Type}
 }
 
+// Family is equal for parameters that a server types alike, and 0 for NULL.
+func (p *Param) Family() uint16 {
+	const typed, unsigned = 1 << 8, 1 << 9
+	switch {
+	case p.Value == nil:
+		return 0
+	case !isInteger(p.Type):
+		return typed | uint16(p.Type)
+	case p.Unsigned:
+		return typed | unsigned | uint16(mysql.MYSQL_TYPE_LONGLONG)
+	}
+	return typed | uint16(mysql.MYSQL_TYPE_LONGLONG)
+}
+
 // StatementID reads the id that starts the body of every COM_STMT command but PREPARE.
 func StatementID(body []byte) (id uint32, rest []byte, err error) {
 	d := decoder{rest: body}
