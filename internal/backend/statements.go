@@ -77,7 +77,10 @@ func (c *Conn) statementID(sql []byte, params []wire.Param) (uint32, error) {
 			return s.id, nil
 		}
 	}
-	for c.tooManyStatements() && c.evictStatement() {
+	for c.tooManyStatements() {
+		if !c.evictStatement() {
+			break
+		}
 	}
 	prepared, err := c.prepare(sql)
 	for wire.Code(err) == mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED && c.evictStatement() {

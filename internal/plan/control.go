@@ -124,9 +124,12 @@ func (c *cursor) control() Control {
 		return Savepoint{(*xa.Tx).Release, c.name()}
 	case c.take("SET", "TRANSACTION"):
 		var next NextTransaction
-		for c.characteristic(&next.Characteristics) && c.take(",") {
+		for c.characteristic(&next.Characteristics) {
+			if !c.take(",") {
+				return next
+			}
 		}
-		return next
+		return c.malformed()
 	case len(c.Tokens) == 4 && c.HoleKind(3) == sqltext.IntegerHole && c.Is(0, "SET") && c.Is(1, "autocommit") && c.Is(2, "="):
 		if value := c.pinned(3); value == "0" || value == "1" {
 			c.at = len(c.Tokens)

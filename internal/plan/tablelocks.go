@@ -7,6 +7,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
@@ -19,6 +20,8 @@ type TableUse struct {
 	TableID
 	Alias string
 	Write bool
+	// Implied marks a table that a view reads. Its alias does not matter.
+	Implied bool
 
 	token int
 	// settled is false for a table of DDL, or of any statement that is not a query.
@@ -120,13 +123,13 @@ func (p *planner) lockTables() (Control, error) {
 		p.plan.Tables = nil
 		table, err := p.table(name)
 		if err == nil && table.Logical == nil {
-			_, err = p.unsharded(table.Schema, table.Name)
+			err = p.lockUnsharded(table)
 		}
 		if err != nil {
 			return nil, err
 		}
 		for _, use := range p.plan.Tables {
-			if slices.ContainsFunc(lock.Tables, func(other TableUse) bool { return other.Schema == use.Schema && other.Alias == alias }) {
+			if !use.Implied && slices.ContainsFunc(lock.Tables, func(other TableUse) bool { return !other.Implied && other.Schema == use.Schema && other.Alias == alias }) {
 				return nil, wire.Errorf(mysql.ER_NONUNIQ_TABLE, "Not unique table/alias: '%s'", alias)
 			}
 			use.Alias, use.Write = alias, write
@@ -135,4 +138,44 @@ func (p *planner) lockTables() (Control, error) {
 	}
 	lock.Tables = append(lock.Tables, behindViews...)
 	return lock, nil
+}
+
+// lockUnsharded makes sure that the table exists. For a view of the hub's, it adds the tables behind it.
+func (p *planner) lockUnsharded(table exec.Table) error {
+	view := table.Schema.View(table.Name)
+	if view == nil || p.temporary(table.Schema, table.Name) != nil {
+		_, err := p.unsharded(table.Schema, table.Name)
+		return err
+	}
+	behind, err := p.tablesBehind(view)
+	p.plan.Tables = append(p.plan.Tables, behind...)
+	return err
+}
+
+// tablesBehind lists the tables that a view reads, which are never temporary ones.
+func (p *planner) tablesBehind(view *schema.View) ([]TableUse, error) {
+	r := *p.Request
+	if r.Temporaries, r.viewDepth = nil, r.viewDepth+1; r.viewDepth > maxViewDepth {
+		return nil, errViewDepth
+	}
+	inner, err := planText(r, []byte(view.Query), p.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	for i := range inner.Tables {
+		inner.Tables[i].Implied = true
+	}
+	return inner.Tables, nil
+}
+
+// checkUnhidden refuses a view if a temporary table would take the place of one of its tables.
+func (p *planner) checkUnhidden(view *schema.View) error {
+	if len(p.Temporaries) == 0 {
+		return nil
+	}
+	behind, err := p.tablesBehind(view)
+	if slices.ContainsFunc(behind, func(use TableUse) bool { return p.Temporaries[use.TableID] != nil }) {
+		return wire.Unsupported("a view over a table that a temporary table hides", "give the temporary table another name")
+	}
+	return err
 }

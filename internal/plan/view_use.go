@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -37,7 +38,7 @@ func (c *collector) findViews() error {
 		if view == nil {
 			continue
 		}
-		if err := c.portable(view.Query); err != nil {
+		if err := cmp.Or(c.portable(view.Query), c.checkUnhidden(view)); err != nil {
 			return err
 		}
 		edit := sqltext.Edit{Span: s.name.span(), With: sqltext.Format(" (%s)", slot(0, len(queries)))}
@@ -99,6 +100,8 @@ func (v *viewsNamed) expand(s *sqltext.Statement) (text []byte, views []sqltext.
 	return out.SQL, w.written
 }
 
+var errViewDepth = wire.Errorf(mysql.ER_VIEW_RECURSIVE, "The statement's views refer to themselves, or are nested too deeply")
+
 // throughViews plans the expanded text, whose shape is the same for every statement of this shape.
 func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 	size := 0
@@ -107,7 +110,7 @@ func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 	}
 	r := *p.Request
 	if r.viewDepth++; r.viewDepth > maxViewDepth || size > maxViewBytes {
-		return nil, wire.Errorf(mysql.ER_VIEW_RECURSIVE, "The statement's views refer to themselves, or are nested too deeply")
+		return nil, errViewDepth
 	}
 	text, written := views.expand(p.Statement)
 	inner, err := planText(r, text, p.Dialect)
@@ -124,6 +127,9 @@ func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 		if !slices.Contains(p.plan.Schemas, s) {
 			p.plan.Schemas = append(p.plan.Schemas, s)
 		}
+	}
+	for i := range p.plan.Tables { // the client's own can no longer be told from the views'
+		p.plan.Tables[i].Implied = true
 	}
 	p.plan.Blacklisted = p.plan.Blacklisted || p.blacklisted()
 	p.pinAlike(inner, written)

@@ -2,10 +2,12 @@ package session
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
 	"myhub/internal/exec"
@@ -18,7 +20,7 @@ import (
 // maxLockNames bounds the named locks that a session follows one by one.
 const maxLockNames = 500
 
-var errLostState = wire.Errorf(wire.Code(wire.ErrNoServer), "The server connection with this session's temporary tables or named locks was lost, so the session has ended")
+var errLostState = wire.Errorf(mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE, "The server connection with this session's temporary tables or named locks was lost, so the session has ended")
 
 // namedLocks are those that a session may hold, by their names on the server.
 type namedLocks struct {
@@ -128,7 +130,7 @@ func (s *Session) noteLockNames(locks *plan.NamedLocks) error {
 		s.locks.names = map[string]bool{}
 	}
 	if len(s.locks.names)+len(row.cells) > maxLockNames {
-		return errors.Join(err, wire.Unsupported("more than 500 named locks in a session", "release some first"))
+		return wire.Unsupported(fmt.Sprint("more than ", maxLockNames, " named locks in a session"), "release some first")
 	}
 	for _, name := range row.cells {
 		if name != nil {

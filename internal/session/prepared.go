@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/backend"
+	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -79,6 +81,11 @@ func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
 	switch ps.plan.Control.(type) {
 	case plan.Prepare, plan.Execute, plan.Deallocate:
 		return nil, errNotPreparable
+	}
+	// A server objects to a write when it is prepared, perhaps outside the transaction that allows it.
+	if s.Tx != nil && !s.Tx.Options().ReadOnly {
+		defer func(own *backend.Settings) { s.Settings = own }(s.Settings)
+		s.Settings = s.Settings.With(exec.ReadOnlyVariable(s.Dialect.MariaDB), "")
 	}
 	s.call.Begin(s.snapshot.Engine, &ps.scanned, nil, wire.Binary)
 	if err := s.permit(ps.plan); err != nil || ps.plan.Root == nil {

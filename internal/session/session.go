@@ -117,7 +117,10 @@ func (s *Session) serve(conn *wire.Conn) {
 		}
 		s.Close()
 	}()
-	for s.serveCommand() == nil && (!s.hub.draining.Load() || s.activity.inTransaction.Load()) {
+	for s.serveCommand() == nil {
+		if s.hub.draining.Load() && !s.activity.inTransaction.Load() {
+			return
+		}
 	}
 }
 

@@ -120,14 +120,17 @@ func (t *tableUses) standsAgainst(tables []plan.TableUse) bool {
 func (l *tableLock) covers(uses []plan.TableUse) error {
 	free := slices.Clone(l.tables)
 	for _, use := range uses {
-		i := slices.IndexFunc(free, func(locked plan.TableUse) bool { return locked.TableID == use.TableID && locked.Alias == use.Alias })
+		i := slices.IndexFunc(free, func(locked plan.TableUse) bool {
+			return locked.TableID == use.TableID && (use.Implied && (locked.Write || !use.Write) || !locked.Implied && locked.Alias == use.Alias)
+		})
 		switch {
 		case i < 0:
 			return wire.Errorf(mysql.ER_TABLE_NOT_LOCKED, "Table '%s' was not locked with LOCK TABLES", use.Alias)
 		case use.Write && !free[i].Write:
 			return wire.Errorf(mysql.ER_TABLE_NOT_LOCKED_FOR_WRITE, "Table '%s' was locked with a READ lock and can't be updated", use.Alias)
+		case !use.Implied:
+			free = slices.Delete(free, i, i+1)
 		}
-		free = slices.Delete(free, i, i+1)
 	}
 	return nil
 }

@@ -202,3 +202,18 @@ SET autocommit = 0
     UNLOCK TABLES
     ROLLBACK
     SELECT SUM(age) FROM users
+[text] CREATE VIEW elders AS SELECT u.id, u.name FROM users u WHERE age > 50
+    LOCK TABLES elders READ, notes WRITE
+    SELECT name FROM elders
+    SELECT COUNT(*) FROM elders JOIN notes ON notes.user_id = elders.id
+    SELECT COUNT(*) FROM orders
+    UNLOCK TABLES
+    CREATE TEMPORARY TABLE users (id INT, name TEXT, age INT)
+    [error 1235] SELECT name FROM elders
+    DROP VIEW elders
+[text] CREATE PROCEDURE fill_scratch() INSERT INTO scratch VALUES (1)
+    CREATE TEMPORARY TABLE scratch (id INT)
+    CALL fill_scratch()
+    CALL fill_scratch()
+    SELECT COUNT(*) FROM scratch
+    DROP PROCEDURE fill_scratch
