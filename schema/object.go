@@ -41,10 +41,12 @@ type View struct {
 
 // A ViewColumn is a column as it was when its view was made.
 type ViewColumn struct {
-	Name      string `json:"name"`
-	Type      string `json:"type"`
-	Collation string `json:"collation,omitempty"`
-	Nullable  bool   `json:"nullable"`
+	// Default is nil unless the column is a table's, with a literal for a default.
+	Default   *string `json:"default,omitempty"`
+	Name      string  `json:"name"`
+	Type      string  `json:"type"`
+	Collation string  `json:"collation,omitempty"`
+	Nullable  bool    `json:"nullable"`
 }
 
 // Null is Nullable as SHOW COLUMNS prints it.

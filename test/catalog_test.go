@@ -80,7 +80,12 @@ func TestCatalogOfATenant(t *testing.T) {
 				}
 			}
 		})
-		t.Run("the rest is refused", func(t *testing.T) { checkCatalogRefusals(hub, app) })
+		t.Run("a dropped table is gone", func(*testing.T) {
+			neighbor.Must("DROP TABLE vault")
+			neighbor.Expect("SHOW TABLES", "secrets")
+			neighbor.Refused(1146, "DESCRIBE vault")
+		})
+		t.Run("the rest is refused", func(*testing.T) { checkCatalogRefusals(hub, app) })
 	})
 }
 

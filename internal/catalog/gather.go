@@ -100,7 +100,7 @@ func (g *gathering) schemaRows(s *schema.Schema, table string) (rows []ownedRow,
 		for _, cells := range result.Rows {
 			physical := string(cells[0])
 			names := renamer{Reader: g.Reader, schema: s, node: site.node, physical: physical, table: site.parts[physical]}
-			if names.table == nil && !(site.unsharded && g.visible(s, physical)) {
+			if names.table == nil && (!site.unsharded || !g.visible(s, physical)) {
 				continue
 			}
 			row := ownedRow{names.owner(), cells[1:]}
@@ -117,7 +117,7 @@ func (g *gathering) visible(s *schema.Schema, name string) bool {
 	if g.table.TableColumn == "" {
 		return !strings.HasPrefix(strings.ToLower(name), conf.ReservedPrefix)
 	}
-	return s.Table(name) == nil && !g.Catalog.Hidden(s.Home, name)
+	return s.Table(name) == nil && s.View(name) == nil && !g.Catalog.Hidden(s.Home, name)
 }
 
 // sites lists what to read: one sub-table of each table, which are all alike, unless figures are summed.

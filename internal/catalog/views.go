@@ -32,17 +32,22 @@ func (g *gathering) aboutView(view *schema.View) (all []map[string]string) {
 		}}
 	case "COLUMNS":
 		for i, column := range view.Columns {
-			all = append(all, aboutColumn(column, i+1))
+			all = append(all, g.aboutColumn(column, i+1))
 		}
 	}
 	return all
 }
 
-func aboutColumn(column schema.ViewColumn, position int) map[string]string {
+func (g *gathering) aboutColumn(column schema.ViewColumn, position int) map[string]string {
 	kind := strings.FieldsFunc(column.Type, func(r rune) bool { return strings.ContainsRune("(,) ", r) })
 	values := map[string]string{
 		"COLUMN_NAME": column.Name, "ORDINAL_POSITION": strconv.Itoa(position), "IS_NULLABLE": column.Null(), "DATA_TYPE": kind[0],
 		"COLUMN_TYPE": column.Type, "COLUMN_KEY": "", "EXTRA": "", "PRIVILEGES": "select", "COLUMN_COMMENT": "", "IS_GENERATED": "NEVER",
+	}
+	if column.Default != nil {
+		if values["COLUMN_DEFAULT"] = *column.Default; g.Dialect.MariaDB && column.Collation != "" { // it shows a default as SQL
+			values["COLUMN_DEFAULT"] = "'" + strings.ReplaceAll(*column.Default, "'", "''") + "'"
+		}
 	}
 	if column.Collation != "" {
 		values["COLLATION_NAME"] = column.Collation

@@ -158,9 +158,9 @@ func (q *query) isSystemColumn(b *block, r *reference) bool {
 
 // withCatalog has the rows of the system tables read before each execution.
 func (p *planner) withCatalog() error {
-	switch {
+	switch createsTable := p.Is(0, "CREATE") && p.Is(1, "TABLE"); {
 	case len(p.scans) == 0:
-	case p.plan.Root == nil, p.plan.Defines && !(p.Is(0, "CREATE") && (p.Is(1, "TABLE") || p.Is(2, "TABLE"))):
+	case p.plan.Root == nil, p.plan.Defines && !createsTable:
 		return errSystemHere
 	default:
 		p.plan.Root = &catalog.Query{Sources: p.scans, Statement: p.plan.Root}

@@ -16,6 +16,9 @@ func viewColumn(c *exec.Call, name string, column *wire.Column) schema.ViewColum
 	described := schema.ViewColumn{Name: name, Nullable: column.Flags&mysql.NOT_NULL_FLAG == 0}
 	if origin := originOf(c, column); origin != nil {
 		described.Type, described.Collation = origin.Type, origin.Collation
+		if origin.DefaultKind == schema.Literal {
+			described.Default = &origin.Default
+		}
 	} else if described.Type = resultType(column); column.Charset != wire.BinaryCharset {
 		described.Collation = c.Settings.Text("collation_connection")
 	}

@@ -50,11 +50,15 @@ func columnRows(view *schema.View, full bool) string {
 	rows := make([]string, len(view.Columns))
 	for i, column := range view.Columns {
 		var collation, extras string
+		value := "NULLIF('', '')"
+		if column.Default != nil {
+			value = sqltext.QuoteString(*column.Default)
+		}
 		if full {
 			collation, extras = fmt.Sprintf("NULLIF(%s, '') AS Collation, ", sqltext.QuoteString(column.Collation)), ", 'select' AS Privileges, '' AS Comment"
 		}
-		rows[i] = fmt.Sprintf("SELECT %s AS Field, %s AS Type, %s'%s' AS `Null`, '' AS `Key`, NULLIF('', '') AS `Default`, '' AS Extra%s",
-			sqltext.QuoteString(column.Name), sqltext.QuoteString(column.Type), collation, column.Null(), extras)
+		rows[i] = fmt.Sprintf("SELECT %s AS Field, %s AS Type, %s'%s' AS `Null`, '' AS `Key`, %s AS `Default`, '' AS Extra%s",
+			sqltext.QuoteString(column.Name), sqltext.QuoteString(column.Type), collation, column.Null(), value, extras)
 	}
 	return strings.Join(rows, " UNION ALL ")
 }

@@ -36,6 +36,9 @@ func (l login) run(t *testing.T, input, tool string, arguments ...string) string
 func TestDumpAndRestore(t *testing.T) {
 	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
 		pair := hub.Pair(t)
+		pair.Must("CREATE VIEW buyers AS SELECT u.name, SUM(o.total) AS spent FROM users u JOIN orders o ON o.user_id = u.id WHERE u.id < 9 GROUP BY u.name",
+			"CREATE VIEW cheap AS SELECT id, title FROM products WHERE price < 5", "CREATE PROCEDURE tidy() DELETE FROM notes WHERE id > 5",
+			"CREATE TRIGGER loud BEFORE INSERT ON notes FOR EACH ROW SET NEW.body = UPPER(NEW.body)", "CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO CALL tidy()")
 		tables := pair.Compare("SHOW TABLES").Column(0)
 		for _, consistency := range []string{"--lock-tables", "--single-transaction"} {
 			options := []string{consistency, "--routines", "--events", "--triggers", "shop"}
@@ -46,7 +49,8 @@ func TestDumpAndRestore(t *testing.T) {
 			for _, side := range []login{{hub.Flavor, hub.Addr, "app", "app"}, {hub.Flavor, hub.Reference.Addr(), sandbox.User, sandbox.Password}} {
 				dumps[side] = side.run(t, "", "mysqldump", options...)
 			}
-			pair.Must("DELETE FROM orders", "UPDATE users SET age = 0", "DROP TABLE samples, countries, notes")
+			pair.Must("DELETE FROM orders", "UPDATE users SET age = 0", "DROP TABLE samples, countries, notes",
+				"DROP VIEW buyers, cheap", "DROP PROCEDURE tidy", "DROP EVENT nightly")
 			for side, dump := range dumps {
 				side.run(t, dump, "mysql", "shop")
 			}
@@ -57,8 +61,9 @@ func TestDumpAndRestore(t *testing.T) {
 				if len(pair.Compare("SELECT * FROM "+table).Rows) == 0 {
 					t.Errorf("%s is empty after the restore", table)
 				}
-				pair.Compare("SHOW FULL COLUMNS FROM " + table)
 			}
+			pair.Compare("SELECT table_name, column_name, column_type, collation_name FROM information_schema.columns WHERE table_schema = 'shop'")
+			pair.Hub.Expect("SELECT trigger_name, routine_name, event_name FROM information_schema.triggers, information_schema.routines, information_schema.events", "loud,tidy,nightly")
 		}
 		if sharded := hub.Node(t, "n2").Must("SHOW TABLES LIKE 'samples%'").Column(0); strings.Join(sharded, " ") != "samples_2 samples_3" {
 			t.Errorf("the restored table has the sub-tables %q on the second server", sharded)
