@@ -21,7 +21,7 @@ type origin struct {
 func (q *query) describeDerived() {
 	for _, b := range slices.SortedFunc(slices.Values(q.blocks), func(a, b *block) int { return a.All.To - b.All.To }) {
 		users := slices.DeleteFunc(slices.Clone(q.sources), func(s *source) bool { return q.bodyOf(s) != b.All })
-		if len(users) == 0 || b.node == nil {
+		if len(users) == 0 || b.node == nil || b.rollsUp() { // ROLLUP may change a column's type
 			continue
 		}
 		columns, origins := q.passedOn(b)
@@ -84,7 +84,7 @@ func (q *query) passedOn(b *block) (columns []schema.Column, origins []origin) {
 // groupWise reports whether each of a block's rows comes from one row or one group alone. An
 // aggregate in a subquery might make all its rows one group.
 func (q *query) groupWise(b *block) bool {
-	return !q.spansRows(b) && !anyIn(b.All, q.volatile) && (b.node.GroupBy == nil || !b.node.GroupBy.Rollup) &&
+	return !q.spansRows(b) && !anyIn(b.All, q.volatile) && !b.rollsUp() &&
 		len(within(q.aggregates, b.All, func(a *aggregate) int { return a.From })) == len(q.aggregatesOf(b, b.All))
 }
 

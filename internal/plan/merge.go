@@ -30,7 +30,7 @@ func (q *query) merge(r rendering) *exec.Merge {
 	}
 	b := q.blocks[0]
 	if b.node == nil || b.All != q.span || len(q.scope.Assigns) > 0 || anyIn(b.All, q.windows) || b.Has(syntax.Window) ||
-		b.node.GroupBy != nil && b.node.GroupBy.Rollup || b.Has(syntax.Limit) && q.limit(b) == nil {
+		b.rollsUp() || b.Has(syntax.Limit) && q.limit(b) == nil {
 		return nil
 	}
 	unit, anchor := q.unitOf(b, q.anchors(b))

@@ -106,7 +106,7 @@ func build(r *Request) (*Plan, error) {
 	if errors.Is(err, syntax.ErrRejected) {
 		err = p.rejected()
 	} else if errors.Is(err, syntax.ErrTooComplex) {
-		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values; divide it", syntax.MaxTokens)
+		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values, or nests them too deeply; divide it", syntax.MaxTokens)
 	}
 	p.finishUses()
 	p.plan.Blacklisted = p.blacklisted()

@@ -61,6 +61,8 @@ type block struct {
 	shared, natural, flipped bool
 }
 
+func (b *block) rollsUp() bool { return b.node.GroupBy != nil && b.node.GroupBy.Rollup }
+
 func (b *block) hasStar() bool {
 	return slices.ContainsFunc(b.fields, func(f field) bool { return f.node.WildCard != nil })
 }

@@ -33,7 +33,8 @@ func disguises(s *sqltext.Source, span sqltext.Span) map[int]string {
 		case s.Is(i, "(") && s.Is(i+1, "SELECT", "WITH", "VALUES", "TABLE", "(") && s.Is(i-1, "FROM", "JOIN", "STRAIGHT_JOIN", "LATERAL", ",", "("):
 			d.columnList(s.Closing(i) + 1)
 		case s.Kind(i) != sqltext.Word || s.Dotted(i):
-		case s.Is(i, "VALUES") && s.Is(i+1, "(") && !s.Is(span.From, "INSERT", "REPLACE"):
+		case s.Is(i, "VALUES") && s.Is(i+1, "(") && !s.Is(span.From, "INSERT", "REPLACE") &&
+			(i == span.From || s.Is(i-1, "(", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT")):
 			d.rows(i + 1)
 		case s.Is(i+1, "("):
 			d.call(i)

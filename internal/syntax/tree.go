@@ -27,7 +27,7 @@ const MaxTokens = 200_000
 var (
 	// ErrRejected says that the parser does not know the statement, though a server may.
 	ErrRejected = errors.New("the parser rejected the statement")
-	// ErrTooComplex says that the statement is past MaxTokens.
+	// ErrTooComplex says that the statement is past MaxTokens, or too deeply nested.
 	ErrTooComplex = errors.New("the statement has too many tokens")
 )
 
@@ -45,6 +45,9 @@ type Tree struct {
 
 // Parse reads a span as one statement.
 func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
+	if nesting(source, span) > maxNesting {
+		return nil, ErrTooComplex
+	}
 	t := &Tree{Source: source}
 	if t.writeStandIn(span); len(t.tokens) > MaxTokens {
 		return nil, ErrTooComplex
@@ -59,6 +62,22 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 		parsers.Put(p)
 	}
 	return t, nil
+}
+
+// maxNesting bounds the sum of all tokens' depths in parentheses, since each level may be scanned.
+const maxNesting = 100_000_000
+
+func nesting(s *sqltext.Source, span sqltext.Span) (sum int64) {
+	var depth int64
+	for i := span.From; i < span.To; i++ {
+		if text := s.Text(i); text == "(" {
+			depth++
+		} else if text == ")" && depth > 0 {
+			depth--
+		}
+		sum += depth
+	}
+	return sum
 }
 
 func parserMode(mode sqltext.Mode) (parsed tidb.SQLMode) {

@@ -33,3 +33,10 @@ SELECT id FROM users WHERE name SOUNDS LIKE 'bop'
 SELECT id, SUM(age) OVER w, LAG(id, 2) OVER w FROM users WINDOW w AS (ORDER BY id) ORDER BY id LIMIT 5
 SELECT u.id, o.id FROM { OJ users u LEFT OUTER JOIN orders o ON o.user_id = u.id } WHERE u.age = 67
 [unordered] SELECT u.id FROM users u FORCE INDEX (age) JOIN invoices i IGNORE INDEX FOR ORDER BY (PRIMARY) ON i.user_id = u.id WHERE age = 25
+
+-- None of that syntax hides a table from the hub.
+[error 1044] SELECT * FROM JSON_TABLE((SELECT JSON_ARRAY(secret) FROM other.secrets), '$[*]' COLUMNS (v TEXT PATH '$')) j
+[error 1044] SELECT * FROM (SELECT secret FROM other.secrets) d (a)
+[error 1044] SELECT GROUP_CONCAT((SELECT secret FROM other.secrets) LIMIT 1) FROM users
+SELECT COUNT(*) FROM (SELECT 1) d JOIN (users)
+SELECT COUNT(*) FROM users WHERE ((SELECT 25) IN (age, id))
