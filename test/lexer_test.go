@@ -42,7 +42,7 @@ func jumble(r *rand.Rand, most int, pieces ...string) (text string) {
 }
 
 func TestStringsDecodeAsOnAServer(t *testing.T) {
-	eachDialect(t, func(t *testing.T, server *hubtest.Conn, dialect sqltext.Dialect, r *rand.Rand) {
+	eachDialect(t, func(_ *testing.T, server *hubtest.Conn, dialect sqltext.Dialect, r *rand.Rand) {
 		for compared := 0; compared < 150; {
 			literal := "'" + jumble(r, 6, `\`, `\`, "'", "''", `"`, "0", "n", "Z", "b", "%", "_", "x", "\n", "\x00", "é", "\x95", "\xbf", "\xa5\x5c") + "'"
 			var s sqltext.Statement

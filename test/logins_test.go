@@ -81,7 +81,9 @@ func TestLogins(t *testing.T) {
 	}
 	withTLS := func(c *client.Conn) error {
 		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM([]byte(certificate))
+		if !roots.AppendCertsFromPEM([]byte(certificate)) {
+			return errors.New("the certificate is not PEM")
+		}
 		c.SetTLSConfig(&tls.Config{RootCAs: roots, ServerName: "127.0.0.1"})
 		return nil
 	}

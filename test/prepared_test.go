@@ -43,8 +43,9 @@ func (p preparedOnBoth) compare(args ...any) {
 	}
 }
 
-func binaryDateTime(fieldType byte, year uint16, rest ...byte) mysql.TypedBytes {
-	return mysql.TypedBytes{Type: fieldType, Bytes: append(binary.LittleEndian.AppendUint16(nil, year), rest...)}
+// dateIn2024 takes the fields of a binary date that follow the year.
+func dateIn2024(fieldType byte, rest ...byte) mysql.TypedBytes {
+	return mysql.TypedBytes{Type: fieldType, Bytes: append(binary.LittleEndian.AppendUint16(nil, 2024), rest...)}
 }
 
 func TestPreparedKeysOfEveryType(t *testing.T) {
@@ -59,10 +60,10 @@ func TestPreparedKeysOfEveryType(t *testing.T) {
 			pair.ComparePrepared("SELECT id FROM invoices WHERE id <= ?", key)
 		}
 		for _, key := range []any{
-			binaryDateTime(mysql.MYSQL_TYPE_DATE, 2024, 7, 1),
-			binaryDateTime(mysql.MYSQL_TYPE_DATETIME, 2024, 7, 1),
-			binaryDateTime(mysql.MYSQL_TYPE_DATETIME, 2024, 6, 30, 23, 59, 59),
-			binaryDateTime(mysql.MYSQL_TYPE_TIMESTAMP, 2024, 6, 30, 23, 59, 59, 1, 0, 0, 0),
+			dateIn2024(mysql.MYSQL_TYPE_DATE, 7, 1),
+			dateIn2024(mysql.MYSQL_TYPE_DATETIME, 7, 1),
+			dateIn2024(mysql.MYSQL_TYPE_DATETIME, 6, 30, 23, 59, 59),
+			dateIn2024(mysql.MYSQL_TYPE_TIMESTAMP, 6, 30, 23, 59, 59, 1, 0, 0, 0),
 		} {
 			pair.ComparePrepared("SELECT id FROM events WHERE at = ?", key)
 			pair.ComparePrepared("SELECT id FROM events WHERE at >= ?", key)

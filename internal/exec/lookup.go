@@ -34,8 +34,8 @@ type Lookup struct {
 // A RestHole is a value that a column is tested against.
 type RestHole struct {
 	Number int32
-	// Own is the kind of value that the column holds, if it is Integer or String. MySQL converts a
-	// parameter of another kind differently from a literal.
+	// Own is the kind of value that the column holds, if it is Integer or String. MySQL casts a
+	// parameter of another kind to the column's type, so it may not compare as its literal would.
 	Own sqltext.ValueKind
 }
 
