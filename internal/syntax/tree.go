@@ -9,7 +9,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"github.com/pingcap/tidb/pkg/parser"
@@ -31,8 +30,6 @@ var (
 	ErrTooComplex = errors.New("the statement has too many tokens")
 )
 
-var parsers = sync.Pool{New: func() any { return parser.New() }}
-
 // A Tree is a parsed span of a source.
 type Tree struct {
 	*sqltext.Source
@@ -52,15 +49,13 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 	if t.writeStandIn(span); len(t.tokens) > MaxTokens {
 		return nil, ErrTooComplex
 	}
-	p := parsers.Get().(*parser.Parser)
+	p := parser.New() // one that is used again writes to the nodes of its earlier trees
 	p.SetSQLMode(parserMode(source.Dialect.Mode))
 	statements, _, err := p.ParseSQL(t.text)
 	if err != nil || len(statements) != 1 {
 		return nil, ErrRejected
 	}
-	if t.Root = statements[0]; len(t.tokens) < 1000 { // a parser keeps its last tree alive
-		parsers.Put(p)
-	}
+	t.Root = statements[0]
 	return t, nil
 }
 
