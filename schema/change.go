@@ -151,7 +151,7 @@ func (c *changer) unfinished(left int, cause error) error {
 	return &failure
 }
 
-// Repeat runs a statement that leaves the definition as it is and can safely run twice, as TRUNCATE does.
+// Repeat runs a statement that leaves the definition as it is and can safely run twice, as DISABLE KEYS does.
 func (t *Table) Repeat(change Change) error {
 	return t.change(change, func(c *changer) error {
 		if _, err := c.shapes(); err != nil {
@@ -161,13 +161,21 @@ func (t *Table) Repeat(change Change) error {
 	})
 }
 
+// Truncate is Repeat for a statement that a foreign key can forbid.
+func (t *Table) Truncate(change Change) error {
+	if err := t.checkChildren(change, mysql.ER_TRUNCATE_ILLEGAL_FK, "Cannot truncate a table referenced in a foreign key constraint"); err != nil {
+		return err
+	}
+	return t.Repeat(change)
+}
+
 // Drop removes the sub-tables, and records that they are not lost. SQL must write DROP TABLE IF EXISTS.
 func (t *Table) Drop(change Change) error {
 	return t.change(change, func(c *changer) error {
 		if t.Dropped() {
 			return wire.Errorf(mysql.ER_BAD_TABLE_ERROR, "Unknown table '%s'", t)
 		}
-		if err := c.checkChildren(); err != nil {
+		if err := t.checkChildren(change, mysql.ER_ROW_IS_REFERENCED_2, "Cannot delete or update a parent row: a foreign key constraint fails"); err != nil {
 			return err
 		}
 		if err := c.apply(t.Parts); err != nil {
@@ -178,16 +186,16 @@ func (t *Table) Drop(change Change) error {
 }
 
 // checkChildren fails for a global table that a foreign key needs, which perhaps only one copy would notice.
-func (c *changer) checkChildren() error {
-	if c.Rule != nil || c.Settings.Get("foreign_key_checks") == "0" {
+func (t *Table) checkChildren(change Change, code uint16, message string) error {
+	if t.Rule != nil || change.Settings.Get("foreign_key_checks") == "0" {
 		return nil
 	}
-	for _, part := range c.Parts {
-		children, err := part.Node.Server.Query(c.ctx, childrenOf(part))
+	for _, part := range t.Parts {
+		children, err := part.Node.Server.Query(change.Borrower.Context(), childrenOf(part))
 		if err != nil {
 			return err
 		} else if len(children.Rows) > 0 {
-			return wire.Errorf(mysql.ER_ROW_IS_REFERENCED_2, "Cannot delete or update a parent row: a foreign key constraint fails")
+			return wire.Errorf(code, "%s", message)
 		}
 	}
 	return nil

@@ -67,7 +67,8 @@ func (c *changer) judge(before, after *specimen) error {
 		return err
 	}
 	if old, err := c.define(before.Definition); err == nil && c.Rule != nil {
-		if old.placement() != after.placement() || !keepsValues(&old.Columns[old.Key], &after.Columns[after.Key]) {
+		key := &old.Columns[old.Key]
+		if old.placement() != after.placement() || !keepsValues(key, &after.Columns[after.Key]) || key.Generated && dependsOnRows(before, after) {
 			return wire.Unsupported("a change of the rule key that could move rows", "dump the table, then DROP, CREATE and restore it")
 		}
 	}
@@ -120,8 +121,9 @@ func keepsValues(old, now *Column) bool {
 
 // rehearse runs the statement on a copy of each part in turn, if stored rows can make it fail.
 func (c *changer) rehearse(before, after *specimen, due []Part) error {
-	fresh := newUniqueKeys(before.Definition, after.Definition)
-	if len(fresh) == 0 && !dependsOnRows(before, after) {
+	risky := dependsOnRows(before, after)
+	fresh := newUniqueKeys(before.Definition, after.Definition, risky)
+	if len(fresh) == 0 && !risky {
 		return nil
 	}
 	spanning := slices.DeleteFunc(fresh, func(index Index) bool { return !c.spansParts(after.Definition, index) })
@@ -176,12 +178,15 @@ func (c *changer) rehearseOn(part, trial Part, keys []keyTable) error {
 
 var rowRule = regexp.MustCompile(`CHECK \(|FOREIGN KEY|PARTITION|GENERATED ALWAYS|SPATIAL KEY`)
 
+// withoutZero are the classes whose implicit default a server may refuse to store.
+var withoutZero = []Class{Date, DateTime, Timestamp, Geometry, LongText}
+
 // dependsOnRows is false only for a change that no stored value can stand in the way of.
 func dependsOnRows(before, after *specimen) bool {
 	lost := slices.ContainsFunc(before.Columns, func(c Column) bool { return after.Column(c.Name) < 0 })
 	for _, now := range after.Columns {
 		i := before.Column(now.Name)
-		if i < 0 && (lost || now.DefaultKind == Expression) {
+		if i < 0 && (lost || now.DefaultKind == Expression || now.DefaultKind == None && slices.Contains(withoutZero, now.Class())) {
 			return true
 		}
 		if i >= 0 && (!keepsValues(&before.Columns[i], &now) || before.Columns[i].Nullable && !now.Nullable) {

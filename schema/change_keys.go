@@ -10,15 +10,16 @@ import (
 	"myhub/internal/wire"
 )
 
-// newUniqueKeys lists the keys that the stored rows have not had to obey.
-func newUniqueKeys(before, after *Definition) (fresh []Index) {
+// newUniqueKeys lists the keys that the stored rows have not had to obey. With recomputed, generated
+// columns may get other values.
+func newUniqueKeys(before, after *Definition, recomputed bool) (fresh []Index) {
 	for _, index := range after.Indexes {
 		samePart := func(old, now IndexPart) bool {
 			if old.Column < 0 || now.Column < 0 {
-				return old == now
+				return old == now && !recomputed
 			}
 			a, b := &before.Columns[old.Column], &after.Columns[now.Column]
-			return old.Prefix == now.Prefix && a.Name == b.Name && a.Collation == b.Collation && keepsValues(a, b)
+			return old.Prefix == now.Prefix && a.Name == b.Name && a.Collation == b.Collation && keepsValues(a, b) && (!recomputed || !b.Generated)
 		}
 		held := func(old Index) bool { return old.Unique && slices.EqualFunc(old.Parts, index.Parts, samePart) }
 		if index.Unique && !slices.ContainsFunc(before.Indexes, held) {

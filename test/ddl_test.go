@@ -68,6 +68,7 @@ func namesConstraints(t *testing.T, hub *hubtest.Hub) {
 	}
 	client.Must("UPDATE notes SET color = 'tan' WHERE id = 4", "UPDATE notes SET color = NULL", add)
 	client.Refused(1452, "UPDATE notes SET color = 'tan' WHERE id = 2")
+	client.Refused(1701, "TRUNCATE colors")
 	client.Refused(1451, "DROP TABLE colors")
 	client.Must("ALTER TABLE notes DROP FOREIGN KEY known", "ALTER TABLE notes DROP INDEX known", "UPDATE notes SET color = 'tan'")
 }

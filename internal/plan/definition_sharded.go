@@ -40,7 +40,9 @@ func (d *definer) sharded(t *schema.Table) (exec.Statement, error) {
 		if d.conditional {
 			define.Excused = mysql.ER_TABLE_EXISTS_ERROR
 		}
-	case d.Is(0, "TRUNCATE"), d.Is(d.body, "DISABLE", "ENABLE") && d.Is(d.body+1, "KEYS") && d.body+2 == len(d.Tokens):
+	case d.Is(0, "TRUNCATE"):
+		define.Action = (*schema.Table).Truncate
+	case d.Is(d.body, "DISABLE", "ENABLE") && d.Is(d.body+1, "KEYS") && d.body+2 == len(d.Tokens):
 		define.Action = (*schema.Table).Repeat
 	case d.Is(0, "ALTER"):
 		if err := d.checkAlterations(t); err != nil {

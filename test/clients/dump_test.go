@@ -70,3 +70,27 @@ func TestDumpAndRestore(t *testing.T) {
 		}
 	})
 }
+
+func TestDumpAndRestoreOfViewsAndPrograms(t *testing.T) {
+	config := hubtest.Config{Tables: hubtest.Table("notes", "id", "hash4", "id INT PRIMARY KEY, body VARCHAR(9)")}
+	hubtest.EachOwn(t, config, func(t *testing.T, hub *hubtest.Hub) {
+		client, side := hub.Connect(t), login{hub.Flavor, hub.Addr, "app", "app"}
+		client.Must("INSERT INTO notes VALUES (1, 'a'), (2, 'it''s'), (3, 'é')", "CREATE TABLE log (n INT)",
+			"CREATE VIEW later AS SELECT id, twice.body FROM notes AS twice WHERE body <> 'a'",
+			"CREATE VIEW logged AS SELECT a.n FROM log a JOIN log b ON a.n = b.n",
+			"CREATE FUNCTION twice(n INT) RETURNS INT DETERMINISTIC BEGIN RETURN n * 2; END",
+			"CREATE PROCEDURE note(n INT) BEGIN INSERT INTO log VALUES (twice(n)); END",
+			"CREATE TRIGGER bump BEFORE INSERT ON log FOR EACH ROW BEGIN SET NEW.n = NEW.n + 1; END",
+			"CREATE EVENT tidy ON SCHEDULE EVERY 1 DAY STARTS '2037-01-01' DO BEGIN DELETE FROM log; END")
+		options := []string{"--routines", "--events", "--databases", hub.Schema}
+		if hub.Flavor == sandbox.MySQL {
+			options = append(options, "--set-gtid-purged=OFF")
+		}
+		dump := side.run(t, "", "mysqldump", options...)
+		client.Must("DROP VIEW later, logged", "DROP TABLE notes, log", "DROP FUNCTION twice", "DROP PROCEDURE note", "DROP EVENT tidy")
+		side.run(t, dump, "mysql")
+		client.Must("CALL note(20)", "DROP EVENT tidy")
+		client.Expect("SELECT * FROM logged", "41")
+		client.Expect("SELECT * FROM later ORDER BY id", "2,it's; 3,é")
+	})
+}
