@@ -19,6 +19,8 @@ type Maintain struct {
 	// SQL has the statement for each table of the scope.
 	SQL      []sqltext.Template
 	Checksum bool
+	// Views has, for CHECK TABLE, the test of each table that is a view of the hub's.
+	Views map[int]func(*Call) error
 }
 
 // Run implements Operator.
@@ -38,6 +40,12 @@ func (m *Maintain) Run(c *Call, out Sink) error {
 				return c.logicalError(err)
 			}
 			columns, reports = result.Columns, append(reports, result.Rows...)
+		}
+		if check := m.Views[i]; check != nil { // the server's reply gives only the form
+			reports = viewReport(check(c))
+			if err := c.enter(&m.Scope); err != nil {
+				return err
+			}
 		}
 		for _, row := range reports {
 			row[0] = []byte(table.Schema.Name + "." + table.Name)
@@ -65,6 +73,16 @@ func (m *Maintain) ask(c *Call, table int) (*backend.Result, error) {
 
 // Explain implements Operator.
 func (*Maintain) Explain(*Call) Step { return Step{Operator: "Maintain"} }
+
+func viewReport(fault error) [][]wire.Cell {
+	row := func(kind, text string) []wire.Cell {
+		return []wire.Cell{nil, []byte("check"), []byte(kind), []byte(text)}
+	}
+	if fault != nil {
+		return [][]wire.Cell{row("Error", wire.AsError(fault).Message), row("error", "Corrupt")}
+	}
+	return [][]wire.Cell{row("status", "OK")}
+}
 
 // addChecksums gives the whole table's, since a server adds up those of the rows in 32 bits.
 func addChecksums(reports [][]wire.Cell, sharded bool) []wire.Cell {

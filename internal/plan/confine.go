@@ -53,7 +53,7 @@ func (c *confiner) route() *exec.Route {
 var (
 	beforeColumn = strings.Fields(`SELECT DISTINCT DISTINCTROW ALL SQL_CALC_FOUND_ROWS SQL_NO_CACHE WHERE AND OR XOR NOT ON BY SET WHEN THEN ELSE
 		CASE HAVING BETWEEN LIKE REGEXP RLIKE IN INTERVAL DIV MOD BINARY RETURN RETURNING DEFAULT AS LEADING TRAILING BOTH DO
-		= < > + - * / % & | ^ ~ !`)
+		OUT INOUT DECLARE = < > + - * / % & | ^ ~ !`)
 	startTables = strings.Fields("FROM JOIN STRAIGHT_JOIN UPDATE DELETE USING TABLE TABLES OF")
 	// Before these, a parenthesis in a list of tables holds more of them.
 	nestTables = slices.Concat(startTables, strings.Fields(", ( { OJ LATERAL IGNORE LOW_PRIORITY QUICK"))

@@ -113,6 +113,8 @@ func (d *definer) definable(name tableName) (exec.Table, error) {
 		return table, err
 	case d.creates && name == d.names[0], d.Is(name.span().From-1, "TO", "AS", "RENAME"):
 		return table, wire.Errorf(mysql.ER_TABLE_EXISTS_ERROR, "Table '%s' already exists", table.Name)
+	case d.Is(0, "TRUNCATE"):
+		return table, wire.NoSuchTable(table.Schema.Name, table.Name)
 	case d.Is(0, "RENAME"):
 		return table, wire.Unsupported("renaming a view over sharded tables", "drop it and create it again")
 	}

@@ -8,6 +8,7 @@ import (
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
+	"myhub/schema"
 )
 
 // absentTable stands in for a name that must seem not to exist.
@@ -32,12 +33,15 @@ func (p *planner) maintenance() (exec.Statement, error) {
 	if p.Is(d.at, ",") {
 		return nil, syntax.ErrRejected
 	}
-	m := &exec.Maintain{Checksum: p.Is(0, "CHECKSUM")}
+	m := &exec.Maintain{Checksum: p.Is(0, "CHECKSUM"), Views: map[int]func(*exec.Call) error{}}
 	var tables []exec.Table
 	for i, name := range d.names {
 		table, err := p.tableOrAbsent(name)
 		if err != nil {
 			return nil, err
+		}
+		if view := p.hubView(name); view != nil && p.Is(0, "CHECK") {
+			m.Views[i] = p.viewCheck(view)
 		}
 		options := p.Template(sqltext.Span{From: d.at, To: len(p.Tokens)})
 		tables, m.SQL = append(tables, table), append(m.SQL, sqltext.Format("%s %s %s", verb, slot(exec.TableSlot, i), options))
@@ -45,6 +49,17 @@ func (p *planner) maintenance() (exec.Statement, error) {
 	m.Scope = p.newScope(tables)
 	p.plan.UsesTables, p.plan.Defines, p.plan.Writes = true, !m.Checksum, !p.Is(0, "CHECK", "CHECKSUM")
 	return m, nil
+}
+
+func (p *planner) viewCheck(view *schema.View) func(*exec.Call) error {
+	query, fault := p.planPart(view.Query)
+	return func(c *exec.Call) error {
+		if fault != nil {
+			return fault
+		}
+		_, err := query.describe(c)
+		return err
+	}
 }
 
 // tableOrAbsent leaves it to a server to report a table that does not exist for this tenant.

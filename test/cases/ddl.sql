@@ -86,3 +86,30 @@ CHECKSUM TABLE users, countries, products
 CHECK TABLE users, countries, products, _myhub_layout
 [text] OPTIMIZE TABLE tickets
 [text] REPAIR TABLE tickets
+
+-- More kinds of change, and columns that are named like options.
+[text] [mariadb] ALTER TABLE users CONVERT TO CHARACTER SET utf8mb4
+    ALTER TABLE users COMMENT = 'people', ALGORITHM = COPY
+    ALTER TABLE users COMMENT = ''
+    ALTER TABLE users ALTER COLUMN age SET DEFAULT 3
+    ALTER TABLE users ALTER COLUMN age SET DEFAULT NULL
+    ALTER TABLE users RENAME INDEX age TO age2
+    ALTER TABLE users RENAME INDEX age2 TO age
+    ALTER TABLE users RENAME COLUMN email TO mail
+    INSERT INTO users (id, name, mail) VALUES (900, 'a', 'u1@example.com')
+    ALTER TABLE users RENAME COLUMN mail TO email
+    ALTER TABLE events ADD COLUMN d DATE NOT NULL, ADD COLUMN made TIMESTAMP DEFAULT CURRENT_TIMESTAMP
+    ALTER TABLE events DROP COLUMN d, DROP COLUMN made
+    ALTER TABLE samples ADD UNIQUE (id, words), ADD UNIQUE w (bytes, single)
+    ALTER TABLE samples DROP KEY id, DROP KEY w
+    ALTER TABLE messages MODIFY body VARCHAR(80), AUTO_INCREMENT = 10
+    ALTER TABLE messages MODIFY body VARCHAR(40)
+    CREATE FULLTEXT INDEX ft ON tickets (subject)
+    DROP INDEX ft ON tickets
+    ALTER TABLE tags ADD COLUMN g INT AS (uses * 2) STORED
+    ALTER TABLE tags DROP g
+[text] CREATE TABLE e1 (engine VARCHAR(9), a INT, tablespace INT, connection INT DEFAULT 1, g POINT, KEY (a, engine))
+    ALTER TABLE e1 MODIFY engine INT, ADD b INT AFTER engine
+    RENAME TABLE e1 TO e2
+    DROP TABLE e2, nothing_here
+    DROP TABLE IF EXISTS e2

@@ -86,3 +86,17 @@ SELECT p.id, j.n FROM shop.products p, JSON_TABLE(JSON_ARRAY(p.id, ?{5}), '$[*]'
     SELECT NEXT VALUE FOR counter, id FROM counted WHERE id = 11
     DROP TABLE counted
     DROP SEQUENCE shop.counter
+
+-- Names that only look like tables of other schemas, or like sharded ones.
+[text] CREATE PROCEDURE p1(IN `a b` VARCHAR(10) CHARACTER SET utf8mb4, OUT users INT) SQL SECURITY INVOKER BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN GET DIAGNOSTICS CONDITION 1 @m = MESSAGE_TEXT; RESIGNAL; END; INSERT INTO notes (body) VALUES (`a b`); SET users = LAST_INSERT_ID() > 0; SELECT COUNT(*) AS orders, EXTRACT(YEAR FROM NOW()) > 0, GROUP_CONCAT(DISTINCT p.category ORDER BY p.category SEPARATOR ',') g, CAST(MAX(p.id) AS CHAR(3)) FROM products p LEFT JOIN products q ON (p.id = q.id AND q.id IN (p.id, 2)) WHERE EXISTS (SELECT 1 FROM products z WHERE z.id = p.id); INSERT INTO products (id, title) VALUES (1, 'x') ON DUPLICATE KEY UPDATE products.title = VALUES(title); END
+    CALL p1('x', @o)
+    SELECT @o
+    CALL p1('x')
+    SET autocommit = 0
+    CALL p1('y', @o)
+    COMMIT
+    DROP PROCEDURE p1
+[text] CREATE PROCEDURE p2() BEGIN DECLARE i INT DEFAULT 0; DROP TEMPORARY TABLE IF EXISTS tt; CREATE TEMPORARY TABLE tt (id INT PRIMARY KEY, d DECIMAL(5,2), KEY k (d)) ENGINE=MEMORY; w: WHILE i < 3 DO SET i := i + 1; INSERT INTO tt VALUES (i, i); END WHILE w; WITH c AS (SELECT id, ROW_NUMBER() OVER (ORDER BY tt.id) rn FROM tt) SELECT c.id, c.rn FROM c; SELECT id INTO i FROM tt LIMIT 1; END
+    CALL p2
+    CALL p2()
+    DROP PROCEDURE p2

@@ -81,3 +81,24 @@ CREATE TABLE summary AS SELECT u.id, u.name, COUNT(*) AS n FROM users u JOIN ord
     DROP TABLE summary
 CREATE TABLE summary (PRIMARY KEY (user_id)) SELECT user_id FROM orders
     SELECT * FROM summary
+
+-- A view may stand wherever a table is read.
+[text] CREATE VIEW v1 AS SELECT u.id, u.name FROM users u
+    CREATE TABLE c1 AS SELECT * FROM v1
+    SELECT * FROM c1
+    INSERT INTO c1 SELECT * FROM v1 WHERE id < 4
+    UPDATE c1 JOIN v1 USING (id) SET c1.name = 'x' WHERE v1.id = 2
+    SET @x = (SELECT MAX(id) FROM v1)
+    SELECT @x
+    [outcome] EXPLAIN SELECT * FROM v1
+    SELECT COUNT(*) FROM v1, information_schema.schemata WHERE schema_name = 'shop'
+    SELECT SQL_CALC_FOUND_ROWS id FROM v1 ORDER BY id LIMIT 2
+    SELECT FOUND_ROWS()
+    PREPARE s FROM 'SELECT * FROM v1 WHERE id = ?'
+    EXECUTE s USING @x
+    SELECT id FROM v1 WHERE id = 3 FOR UPDATE
+    CHECK TABLE v1
+    [outcome] SHOW TABLE STATUS LIKE 'v1'
+    TRUNCATE v1
+    DROP TABLE c1
+    DROP VIEW v1
