@@ -69,7 +69,7 @@ func (p *planner) rejected() error {
 		var sql sqltext.Output
 		p.Template(p.All()).Render(&sql, p.Statement, nil)
 		_ = node.Server.Control(p.Context, func(conn *backend.Conn) error { // without a server there is no verdict
-			if verdict = conn.Meet(backend.Need{Settings: p.Settings, Database: "information_schema"}); verdict == nil {
+			if verdict = conn.Meet(backend.Need{Settings: p.Settings, Database: node.Database}); verdict == nil {
 				_, verdict = conn.Describe(sql.SQL)
 			}
 			return nil
