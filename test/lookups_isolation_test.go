@@ -148,10 +148,13 @@ func testKillingOneLookup(t *testing.T, hub relayedHub) {
 	others, _ := hub.lookers(t, query, []int{1, 2, 3, 4, 5, 6})
 	victim, killer := hub.Connect(t), hub.Connect(t)
 	hubtest.Await(t, "a lookup is killed among others", func() bool {
-		hub.relays[0].Hold("SELECT title, price, id", func() { killer.Query(fmt.Sprint("KILL QUERY ", victim.GetConnectionID())) })
-		killed, batched := false, false
-		for !batched {
-			hub.takeTraffic()
+		var killed bool
+		var sent atomic.Bool
+		hub.relays[0].Hold("SELECT title, price, id", func() {
+			killer.Query(fmt.Sprint("KILL QUERY ", victim.GetConnectionID()))
+			sent.Store(true)
+		})
+		hubtest.Await(t, "the kill is sent", func() bool {
 			rush(t, append(others[:len(others):len(others)], looker{"the victim", func() *hubtest.Result {
 				got := victim.Query(strings.Replace(query, "?", "1", 1))
 				if got.Code() == mysql.ER_QUERY_INTERRUPTED {
@@ -160,9 +163,8 @@ func testKillingOneLookup(t *testing.T, hub relayedHub) {
 				}
 				return got
 			}, others[0].want}))
-			_, batches := hub.takeTraffic()
-			batched = batches > 0
-		}
+			return sent.Load()
+		})
 		return killed
 	})
 	victim.Expect("SELECT title FROM products WHERE id = 1", "product 1")

@@ -76,7 +76,7 @@ func (c *Call) holeValue(hole int) sqltext.Value {
 	}
 	param := &c.Params[h.Param]
 	column := param.Column()
-	kind := sqltext.Unknown
+	var kind sqltext.ValueKind
 	switch {
 	case param.Value == nil:
 		return sqltext.Value{Kind: sqltext.Null}
