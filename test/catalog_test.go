@@ -85,6 +85,17 @@ func TestCatalogOfATenant(t *testing.T) {
 			neighbor.Expect("SHOW TABLES", "secrets")
 			neighbor.Refused(1146, "DESCRIBE vault")
 		})
+		t.Run("errors have logical names", func(t *testing.T) {
+			app.Must("CREATE TABLE base (id INT)", "CREATE VIEW broken AS SELECT id FROM base", "DROP TABLE base")
+			for _, statement := range []string{"SHOW CREATE VIEW pets", "DESCRIBE broken", "SHOW INDEX FROM missing", "SHOW CREATE EVENT missing", "SHOW CREATE FUNCTION missing"} {
+				if result := app.Query(statement); result.Err == nil || unseen.MatchString(result.String()) {
+					t.Errorf("%s: %s", statement, result)
+				}
+			}
+			for _, statement := range []string{"SHOW TABLE STATUS", "SHOW CREATE VIEW broken", "SELECT * FROM information_schema.columns"} {
+				expectNothingUnseen(t, app, statement)
+			}
+		})
 		t.Run("the rest is refused", func(*testing.T) { checkCatalogRefusals(hub, app) })
 	})
 }
@@ -171,6 +182,21 @@ func TestFieldList(t *testing.T) {
 		}
 		if _, err := conn.FieldList("_myhub_layout", ""); hubtest.Code(err) != 1146 {
 			t.Errorf("the hub's own table: %v", err)
+		}
+	})
+}
+
+func TestPreparedShow(t *testing.T) {
+	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
+		pair := hub.Pair(t)
+		pair.ComparePrepared("SHOW FULL TABLES")
+		pair.ComparePrepared("SHOW CREATE TABLE users")
+		pair.ComparePrepared("SHOW COLUMNS FROM users WHERE Field = ?", "age")
+		pair.ComparePrepared("SHOW VARIABLES WHERE Variable_name = ?", "autocommit")
+		for _, show := range []string{"SHOW TABLE STATUS LIKE 'users'", "SHOW TABLE STATUS WHERE Name = 'users'", "SHOW INDEX FROM users"} {
+			if result := pair.Hub.Prepared(show); result.Err != nil || len(result.Rows) == 0 || result.Rows[0][0] != "users" {
+				t.Errorf("%s: %s", show, result)
+			}
 		}
 	})
 }
