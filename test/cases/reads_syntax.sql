@@ -40,3 +40,10 @@ SELECT u.id, o.id FROM { OJ users u LEFT OUTER JOIN orders o ON o.user_id = u.id
 [error 1044] SELECT GROUP_CONCAT((SELECT secret FROM other.secrets) LIMIT 1) FROM users
 SELECT COUNT(*) FROM (SELECT 1) d JOIN (users)
 SELECT COUNT(*) FROM users WHERE ((SELECT 25) IN (age, id))
+
+-- What is refused.
+[mariadb] [error 1235] SELECT id FROM users LIMIT ROWS EXAMINED 100
+[mariadb] [error 1235] SELECT id FROM users FOR SYSTEM_TIME ALL
+[mariadb] [error 1235] WITH RECURSIVE r (n) AS (SELECT id FROM users UNION SELECT n FROM r) CYCLE n RESTRICT SELECT * FROM r
+[error 1235] SELECT DEFAULT(balance), RANK() OVER () FROM users
+[mysql] [error 1235] WITH w AS (SELECT id, RAND() AS r FROM users) SELECT * FROM w a JOIN w b USING (id)
