@@ -163,6 +163,10 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 	if function == "avg" && c.mentions(c.span, "FLOOR", "CEIL", "CEILING") {
 		return true
 	}
+	// Under ROLLUP, MySQL rounds a mean before an expression uses it, but not a quotient.
+	if function == "avg" && c.b.rollsUp() && !slices.ContainsFunc(c.b.fields, func(f field) bool { return f.expression == a.Span }) {
+		return true
+	}
 	if (function == "count" || function == "avg") && c.misreadsExpressions() {
 		return true
 	}

@@ -9,6 +9,7 @@ SELECT t.label, u.id FROM tags t JOIN users u ON t.label = u.id
 SELECT a.label, b.label FROM tags a JOIN tags b ON a.label = b.label
 SELECT e.id, u.id FROM events e JOIN users u ON e.at = u.joined
 
+SELECT country, AVG(age) / 4, AVG(age) FROM users GROUP BY country WITH ROLLUP
 SELECT FLOOR(AVG(age)), country FROM users GROUP BY country
 [untyped] SELECT tiny, MIN(YEAR(day)), MAX(YEAR(day)), MAX(yr) FROM samples GROUP BY tiny HAVING COUNT(*) > 0
 

@@ -45,5 +45,5 @@ SELECT COUNT(*) FROM users WHERE ((SELECT 25) IN (age, id))
 [mariadb] [error 1235] SELECT id FROM users LIMIT ROWS EXAMINED 100
 [mariadb] [error 1235] SELECT id FROM users FOR SYSTEM_TIME ALL
 [mariadb] [error 1235] WITH RECURSIVE r (n) AS (SELECT id FROM users UNION SELECT n FROM r) CYCLE n RESTRICT SELECT * FROM r
-[error 1235] SELECT DEFAULT(balance), RANK() OVER () FROM users
+[error 1235] SELECT DEFAULT(balance), RANK() OVER (ORDER BY id) FROM users
 [mysql] [error 1235] WITH w AS (SELECT id, RAND() AS r FROM users) SELECT * FROM w a JOIN w b USING (id)
