@@ -41,7 +41,9 @@ type Conn struct {
 	parked    bool // pinned, and not in use
 	foundRows bool
 	tainted   bool
-	idleFor   int // seconds, counted by the pool
+	// programsOf is the user whose triggers or stored functions may have run here.
+	programsOf string
+	idleFor    int // seconds, counted by the pool
 
 	requests   []Request // from the last Send
 	ids        []uint32  // their prepared statements

@@ -61,7 +61,13 @@ func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 			}
 		}
 		c.share = share
-		if err = c.Meet(need); err == nil {
+		if c.hidesFrom(need.user) {
+			err = c.Reset()
+		}
+		if err == nil {
+			err = c.Meet(need)
+		}
+		if err == nil {
 			return c, nil
 		}
 		// What its last user set, such as a tiny time limit, can make a connection fail here.

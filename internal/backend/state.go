@@ -38,7 +38,16 @@ func (c *Conn) canServe(need Need) bool {
 }
 
 func (c *Conn) satisfies(need Need) bool {
-	return c.manual == need.Manual && c.hasSettings(need.Settings) && (need.Database == "" || need.Database == c.database)
+	return c.manual == need.Manual && c.hasSettings(need.Settings) && (need.Database == "" || need.Database == c.database) &&
+		!c.hidesFrom(need.user)
+}
+
+// MayRunPrograms notes a statement that can fire triggers or call stored functions. One that was
+// not created through the hub may set user variables, which no other user must then find.
+func (c *Conn) MayRunPrograms() { c.programsOf = c.borrower.User }
+
+func (c *Conn) hidesFrom(user string) bool {
+	return c.programsOf != "" && user != "" && c.programsOf != user
 }
 
 func (c *Conn) hasSettings(s *Settings) bool { return c.settings == s || c.settings.key == s.key }
@@ -108,7 +117,7 @@ func (c *Conn) Taint() { c.tainted = true }
 
 // Reset drops everything that statements left on the connection.
 func (c *Conn) Reset() error {
-	c.tainted = false
+	c.tainted, c.programsOf = false, ""
 	c.forgetStatements()
 	if err := c.command(mysql.COM_RESET_CONNECTION, ""); err != nil {
 		c.Close()

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -61,7 +62,9 @@ func (c *Call) connectOne(node *backend.Node, access xa.Access) (*backend.Conn, 
 	if err != nil {
 		return nil, err
 	}
-	c.conns = conns
+	if c.conns = conns; access == xa.Write && slices.ContainsFunc(c.scope.Tables, func(t Table) bool { return t.Logical == nil }) {
+		conns[0].MayRunPrograms()
+	}
 	return conns[0], nil
 }
 
