@@ -143,6 +143,7 @@ func (s *Session) serveCommand() error {
 		return err
 	}
 	s.activity.commands.Add(1)
+	conn.NoteCommand()
 	s.snapshot = s.hub.Snapshot()
 	s.Borrower.Resume()
 	if s.Borrower.HasPins() && s.Borrower.LostPin() {

@@ -69,8 +69,11 @@ func (s *rawSocket) transfer(p []byte, await func(func(uintptr) bool) error, ste
 }
 
 func (s *rawSocket) receiveOnce(fd uintptr) bool {
-	s.call(syscall.SYS_RECVFROM, fd, 0)
-	return s.errno != syscall.EAGAIN
+	attempt := func() bool {
+		s.call(syscall.SYS_RECVFROM, fd, 0)
+		return s.errno != syscall.EAGAIN
+	}
+	return attempt() || poll(attempt)
 }
 
 func (s *rawSocket) sendAll(fd uintptr) bool {
@@ -101,12 +104,12 @@ func pollPeer(conn syscall.RawConn) PeerState {
 	if conn == nil {
 		return PeerQuiet
 	}
-	poll := []unix.PollFd{{Events: unix.POLLIN | unix.POLLRDHUP}}
+	polled := []unix.PollFd{{Events: unix.POLLIN | unix.POLLRDHUP}}
 	err := conn.Control(func(fd uintptr) {
-		poll[0].Fd = int32(fd)
-		_, _ = unix.Poll(poll, 0) // a failed poll reports no events
+		polled[0].Fd = int32(fd)
+		_, _ = unix.Poll(polled, 0) // a failed poll reports no events
 	})
-	switch events := poll[0].Revents; {
+	switch events := polled[0].Revents; {
 	case err != nil || events&^unix.POLLIN != 0:
 		return PeerGone
 	case events != 0:
