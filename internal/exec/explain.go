@@ -80,12 +80,8 @@ func (c *Call) explainPlace(tables int, nodes []*backend.Node) string {
 }
 
 func (c *Call) explainFragment(operator string, unit Unit, targets []target, sql sqltext.Template) Step {
-	parts := 0
-	for _, t := range targets {
-		parts += len(t.parts)
-	}
 	c.bindFirst(unit, targets)
-	return Step{Operator: operator, Where: c.explainPlace(parts, nodesOf(targets)), SQL: c.text(sql)}
+	return Step{Operator: operator, Where: c.explainPlace(partsIn(targets), nodesOf(targets)), SQL: c.text(sql)}
 }
 
 func counted(n int, noun string) string {

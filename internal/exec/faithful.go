@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -17,7 +18,12 @@ var errAltered = wire.Errorf(mysql.ER_TABLE_DEF_CHANGED, "The definitions of the
 // own name no table and have no key flags, which tools need in order to edit rows.
 type plainColumns struct {
 	byCharset sync.Map // character_set_results to []wire.Column, which is nil where a union is unfit
+	// bulky says that the last execution had many rows for each part. A server copies each row of a
+	// union once more, which then costs more than a statement for each part does.
+	bulky atomic.Bool
 }
+
+const bulkyRowsPerPart = 2000
 
 // gather is g.run with the columns and values of one plain SELECT, and one call of g.columns.
 // The fragment without rows is given in empty.
@@ -35,6 +41,16 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 		cached, _ = p.byCharset.LoadOrStore(charset, described)
 	}
 	plain := cached.([]wire.Column)
+	if c.Tx == nil && p.bulky.Load() {
+		plain = nil
+	}
+	rows := 0
+	g.count = &rows
+	defer func() {
+		if bulky := rows > bulkyRowsPerPart*partsIn(g.targets); bulky != p.bulky.Load() {
+			p.bulky.Store(bulky)
+		}
+	}()
 	announced, err := gatherAs(c, g, plain)
 	if errors.Is(err, errAltered) && !announced && plain != nil {
 		p.byCharset.Store(charset, []wire.Column(nil))

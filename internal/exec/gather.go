@@ -30,6 +30,8 @@ type gather struct {
 	columns func(columns []wire.Column) error
 	preview bool
 	row     func(row []byte) error
+	// count, if set, is increased by the rows that were read.
+	count *int
 }
 
 // A stream is the replies of one server.
@@ -156,13 +158,8 @@ func (g *gather) drain(c *Call, s *stream) error {
 		if err := g.columns(s.columns); err != nil {
 			return err
 		}
-		if s.first != nil {
-			if err := g.row(s.first); err != nil {
-				return err
-			}
-			if err := eachRow(s.conn, g.row); err != nil {
-				return err
-			}
+		if err := g.passRows(s); err != nil {
+			return err
 		}
 		if err := c.collect(s.conn); err != nil || next == len(s.requests) {
 			return err
@@ -174,4 +171,17 @@ func (g *gather) drain(c *Call, s *stream) error {
 			return err
 		}
 	}
+}
+
+func (g *gather) passRows(s *stream) (err error) {
+	rows := 0
+	for row := s.first; row != nil && err == nil; rows++ {
+		if err = g.row(row); err == nil {
+			row, err = s.conn.Row()
+		}
+	}
+	if g.count != nil {
+		*g.count += rows
+	}
+	return err
 }

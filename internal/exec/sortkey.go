@@ -138,10 +138,7 @@ func appendPaddedKey(b, weights, pad []byte) []byte {
 	const below, end, above = 0, 1, 2
 	width := len(pad)
 	for len(weights) >= width {
-		run := 0
-		for len(weights)-run >= width && (weights[run+width-1] != pad[width-1] || !bytes.Equal(weights[run:run+width], pad)) {
-			run += width
-		}
+		run := firstSpace(weights, pad)
 		b, weights = append(b, weights[:run]...), weights[run:]
 		spaces := 0
 		for ; bytes.HasPrefix(weights, pad); spaces++ {
@@ -159,6 +156,21 @@ func appendPaddedKey(b, weights, pad []byte) []byte {
 		}
 	}
 	return append(append(b, pad...), end)
+}
+
+// firstSpace is the offset of the first weight that is pad, or the end of the whole weights.
+func firstSpace(weights, pad []byte) int {
+	width := len(pad)
+	whole := weights[:len(weights)-len(weights)%width]
+	for from := 0; ; from += width {
+		i := bytes.IndexByte(whole[from:], pad[width-1])
+		if i < 0 {
+			return len(whole)
+		}
+		if from += i - i%width; bytes.HasPrefix(whole[from:], pad) {
+			return from
+		}
+	}
 }
 
 func invert(b []byte) {

@@ -42,6 +42,13 @@ func addTarget(targets []target, node *backend.Node, part int) []target {
 	return targets
 }
 
+func partsIn(targets []target) (parts int) {
+	for _, t := range targets {
+		parts += len(t.parts)
+	}
+	return parts
+}
+
 func nodesOf(targets []target) []*backend.Node {
 	nodes := make([]*backend.Node, len(targets))
 	for i, t := range targets {
