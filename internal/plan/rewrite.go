@@ -31,7 +31,9 @@ func (q *query) rewrite(b *block, targets []*source, r rendering) (exec.Operator
 		return nil, err
 	}
 	verb := b.All.From
-	lenient := q.Dialect.MariaDB && (!b.Has(syntax.Set) || b.Has(syntax.OrderBy)) // it finds those rows before it turns strict
+	// MariaDB is not strict while it looks for rows in a pass of its own: to sort them, or to change the key that it scans.
+	lenient := q.Dialect.MariaDB && (!b.Has(syntax.Set) || b.Has(syntax.OrderBy) ||
+		slices.ContainsFunc(q.assignmentsIn(b.Body[syntax.Set]), func(a assignment) bool { return isUnique(a.column.source.definition, a.column.column) }))
 	f.finish.Strict = !lenient && !q.IsKeyword(verb+1, "IGNORE") && !q.IsKeyword(verb+2, "IGNORE")
 	rewrite := &exec.Rewrite{Finish: f.finish}
 	for _, s := range targets {
