@@ -99,19 +99,26 @@ func (r *rig) startProcess(b *testing.B) {
 func (r *rig) fill(b *testing.B, t table, rows int, withReference bool) {
 	b.Helper()
 	const digits = "(SELECT 0 d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
-	number, from := "0", "(SELECT 1) one"
-	for place := 1; place < rows; place *= 10 {
+	const chunk = 100_000
+	number, from := "@first", "(SELECT 1) one"
+	for place := 1; place < min(rows, chunk); place *= 10 {
 		number, from = fmt.Sprintf("%s + %d * p%[2]d.d", number, place), fmt.Sprintf("%s, %s p%d", from, digits, place)
 	}
 	values := strings.ReplaceAll(t.values, "{rows}", fmt.Sprint(rows))
 	key, _, _ := strings.Cut(values, ",")
-	source := fmt.Sprintf("SELECT %s FROM (SELECT %s AS n FROM %s) numbers", values, number, from)
+	insert := func(conn *hubtest.Conn, name, where string) {
+		conn.Must("SET sql_log_bin = 0")
+		for first := 0; first < rows; first += chunk {
+			conn.Must(fmt.Sprint("SET @first = ", first),
+				fmt.Sprintf("INSERT INTO %s SELECT %s FROM (SELECT %s AS n FROM %s) numbers WHERE %s ORDER BY n", name, values, number, from, where))
+		}
+		conn.Must("ANALYZE TABLE " + name)
+	}
 	for part, node := range []string{"n1", "n1", "n2", "n2"} {
-		name := fmt.Sprint(t.name, "_", part)
-		r.hub.Node(b, node).Must("SET sql_log_bin = 0", fmt.Sprintf("INSERT INTO %s %s WHERE (%s) %% 4 = %d ORDER BY n", name, source, key, part), "ANALYZE TABLE "+name)
+		insert(r.hub.Node(b, node), fmt.Sprint(t.name, "_", part), fmt.Sprintf("(%s) %% 4 = %d", key, part))
 	}
 	if withReference {
-		hubtest.Direct(b, r.hub.Reference, r.hub.Schema).Must("SET sql_log_bin = 0", "INSERT INTO "+t.name+" "+source+" ORDER BY n", "ANALYZE TABLE "+t.name)
+		insert(hubtest.Direct(b, r.hub.Reference, r.hub.Schema), t.name, "TRUE")
 	}
 }
 
