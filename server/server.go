@@ -17,6 +17,7 @@ import (
 	"myhub/blacklist"
 	"myhub/idgen"
 	"myhub/internal/backend"
+	"myhub/internal/control"
 	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/session"
@@ -32,6 +33,7 @@ type Server struct {
 	log      *slog.Logger
 	logFile  io.Closer
 	listener net.Listener
+	control  *control.Listener
 	greeter  *greeter
 
 	clients    atomic.Int64
@@ -53,6 +55,14 @@ func Start(path string) (_ *Server, err error) {
 		return nil, err
 	}
 	s := &Server{}
+	if s.control, err = control.Listen(path); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = s.control.Close()
+		}
+	}()
 	if s.greeter, err = newGreeter(cfg); err != nil {
 		return nil, err
 	}
@@ -80,6 +90,7 @@ func Start(path string) (_ *Server, err error) {
 	s.background.Go(func() { engine.Catalog.Maintain(ctx) })
 	s.background.Go(func() { engine.UniqueKeys.Maintain(ctx) })
 	s.background.Go(func() { s.hub.Watch(ctx) })
+	s.background.Go(func() { s.control.Serve(ctx, s.commands()) })
 	s.background.Go(s.accept)
 	s.log.Info("serving", "address", s.Addr())
 	return s, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -17,6 +18,11 @@ const (
 	listedParts = 24
 	partsPerEnd = 2
 )
+
+var checkCommands = []command{{
+	name: "check", summary: "validate the file, and print each table's sub-tables",
+	run: func(in invocation) error { return check(os.Stdout, in.path) },
+}}
 
 // check validates a configuration without touching a server, and explains it.
 func check(out io.Writer, path string) error {

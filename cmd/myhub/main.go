@@ -2,73 +2,131 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
-	"os/signal"
+	"slices"
 	"strings"
-	"syscall"
+	"text/tabwriter"
 
-	"myhub/internal/demo"
-	"myhub/server"
+	"myhub/internal/control"
 )
 
-// version is set by the build scripts.
-var version = "development"
+// A command is one way to run the program.
+type command struct {
+	// name is the words after "myhub". The command that serves has none.
+	name string
+	// operands and summary are for the usage text.
+	operands, summary string
+	// fewest and most bound the number of operands.
+	fewest, most int
+	// flags declares those besides -cnf. It may be nil.
+	flags func(*flag.FlagSet)
+	run   func(invocation) error
+}
 
-const usage = `Usage:
-  myhub [-cnf FILE]         serve
-  myhub check [-cnf FILE]   validate the file and print each table's sub-tables
-  myhub demo                run a throwaway cluster with sample data
-  myhub version
+// An invocation is a parsed command line.
+type invocation struct {
+	control.Request
+	// path is the configuration's.
+	path string
+}
 
-FILE is conf/myhub.xml, or else ` + installedFile + `.
-`
+func commands() []command {
+	return slices.Concat(
+		serviceCommands,
+		checkCommands,
+		[]command{
+			{name: "demo", summary: "run a throwaway cluster with sample data", run: runDemo},
+			{name: "version", summary: "print the version", run: printVersion},
+		},
+	)
+}
 
 const installedFile = "/usr/local/myhub/conf/myhub.xml"
 
-var errUsage = errors.New("usage")
+// A usageError is a command line that makes no sense.
+type usageError struct{ error }
 
 func main() {
-	switch err := run(os.Args[1:]); {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Print(usage)
-	case errors.Is(err, errUsage):
-		fmt.Fprint(os.Stderr, usage)
-		os.Exit(2)
-	case err != nil:
+	err := run(os.Args[1:])
+	if errors.Is(err, flag.ErrHelp) {
+		printUsage(os.Stdout)
+		return
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
+		if _, ok := errors.AsType[usageError](err); ok {
+			fmt.Fprintln(os.Stderr, `Run "myhub help" for the commands.`)
+			os.Exit(2)
+		}
 		os.Exit(1)
 	}
 }
 
 func run(args []string) error {
-	command := "serve"
-	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		command, args = args[0], args[1:]
-	}
-	flags := flag.NewFlagSet("myhub", flag.ContinueOnError)
-	flags.Usage = func() {}
-	path := flags.String("cnf", defaultFile(), "")
-	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) || command == "help" {
+	if slices.Equal(args, []string{"help"}) {
 		return flag.ErrHelp
-	} else if err != nil || flags.NArg() > 0 {
-		return errUsage
 	}
-	switch command {
-	case "serve":
-		return serve(*path)
-	case "check":
-		return check(os.Stdout, *path)
-	case "demo":
-		return runDemo()
-	case "version":
-		_, err := fmt.Println("myhub", version)
+	c, in, err := parse(args)
+	if err != nil {
 		return err
 	}
-	return errUsage
+	return c.run(in)
+}
+
+// parse takes flags before, between and after the operands.
+func parse(args []string) (c command, in invocation, err error) {
+	for _, candidate := range commands() {
+		words := strings.Fields(candidate.name)
+		if len(words) <= len(args) && slices.Equal(words, args[:len(words)]) && len(candidate.name) >= len(c.name) {
+			c = candidate
+		}
+	}
+	args, in.Command, in.Options = args[len(strings.Fields(c.name)):], c.name, map[string]string{}
+	flags := c.flagSet()
+	flags.StringVar(&in.path, "cnf", defaultFile(), "")
+	for err = flags.Parse(args); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
+		in.Args = append(in.Args, flags.Arg(0))
+	}
+	flags.Visit(func(f *flag.Flag) { in.Options[f.Name] = f.Value.String() })
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+	case err != nil:
+		err = usageError{err}
+	case c.name == "" && len(in.Args) > 0:
+		err = usageError{fmt.Errorf("unknown command %q", strings.Join(in.Args, " "))}
+	case len(in.Args) < c.fewest || len(in.Args) > c.most:
+		err = usageError{fmt.Errorf("usage: %s", c.synopsis())}
+	}
+	return c, in, err
+}
+
+func (c command) flagSet() *flag.FlagSet {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	if flags.SetOutput(io.Discard); c.flags != nil {
+		c.flags(flags)
+	}
+	return flags
+}
+
+func (c command) synopsis() string {
+	return strings.Join(strings.Fields("myhub "+c.name+" "+c.operands), " ")
+}
+
+func printUsage(out io.Writer) {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, c := range commands() {
+		fmt.Fprintf(w, "%s\t%s\n", c.synopsis(), c.summary)
+		c.flagSet().VisitAll(func(f *flag.Flag) {
+			value, usage := flag.UnquoteUsage(f)
+			fmt.Fprintf(w, "    -%s %s\t  %s\n", f.Name, value, usage)
+		})
+	}
+	fmt.Fprintf(w, "\nEach takes -cnf FILE. The default is conf/myhub.xml, or else %s.\n", installedFile)
+	_ = w.Flush()
 }
 
 func defaultFile() string {
@@ -79,29 +137,4 @@ func defaultFile() string {
 		}
 	}
 	return local
-}
-
-func serve(path string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	hub, err := server.Start(path)
-	if err != nil {
-		return err
-	}
-	fmt.Println("myhub is serving on", hub.Addr())
-	<-ctx.Done()
-	hub.Stop()
-	return nil
-}
-
-func runDemo() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	return demo.Run(ctx, os.Stdout, func(path string) (func(), error) {
-		hub, err := server.Start(path)
-		if err != nil {
-			return nil, err
-		}
-		return hub.Stop, nil
-	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Config holds the parts of a myhub.xml that a test chooses. In each, {schema} stands for the name
-// of the hub's first schema, which is unique to the hub.
+// of the hub's first schema, which is unique to the hub, and {account} for a host's user and password.
 //
 // The node databases main (the first schema's proxyDataBase), n1 and spare are on the host h1, and
 // n2 is on h2. The rule hash4 puts slots 0 and 1 in n1, and 2 and 3 in n2.
@@ -22,15 +22,20 @@ type Config struct {
 	Tables   string // the first schema's <table> elements
 	Settings string // elements directly under <myhub>
 	Users    string // further <user> elements
+	Hosts    string // further <host type="write"> elements
+	Nodes    string // further <dataBase> elements of <dataBases>
 	Schemas  string // further <dataBase> elements of <schema>
 	Rules    string // further <rule> elements
 
+	Account          string // replaces the hosts' user="..." password="..."
 	SchemaAttributes string // such as blacklistSql="..."
 	HostAttributes   string // such as downAfter="1"
 	NodeAttributes   string // such as maxOpenConns="2"
 
 	// Addresses replace those of h1 and h2, as with a faultproxy in front of one of Nodes.
 	Addresses [2]string
+	// Replicas are the <host type="read"> elements of h1 and h2.
+	Replicas [2]string
 	// Files are written beside myhub.xml.
 	Files map[string]string
 }
@@ -48,14 +53,16 @@ var configTemplate = template.Must(template.New("myhub.xml").Parse(`<myhub>
 </users>
 <node>
 	<hosts>
-		<host type="write" name="h1" address="{{index .Addresses 0}}" {{.Account}} {{.HostAttributes}}/>
-		<host type="write" name="h2" address="{{index .Addresses 1}}" {{.Account}} {{.HostAttributes}}/>
+		<host type="write" name="h1" address="{{index .Addresses 0}}" {account} {{.HostAttributes}}>{{index .Replicas 0}}</host>
+		<host type="write" name="h2" address="{{index .Addresses 1}}" {account} {{.HostAttributes}}>{{index .Replicas 1}}</host>
+		{{.Hosts}}
 	</hosts>
 	<dataBases>
 		<dataBase name="main" database="{schema}_main" host="h1" {{.NodeAttributes}}/>
 		<dataBase name="n1" database="{schema}_n1" host="h1" {{.NodeAttributes}}/>
 		<dataBase name="n2" database="{schema}_n2" host="h2" {{.NodeAttributes}}/>
 		<dataBase name="spare" database="{schema}_spare" host="h1" {{.NodeAttributes}}/>
+		{{.Nodes}}
 	</dataBases>
 </node>
 <schema>
@@ -109,7 +116,8 @@ func (c Config) render(h *Hub) (string, error) {
 	var text strings.Builder
 	err := configTemplate.Execute(&text, struct {
 		Config
-		Listen, Folder, Account string
-	}{c, h.Addr, h.Folder, fmt.Sprintf("user=%q password=%q", sandbox.User, sandbox.Password)})
-	return strings.ReplaceAll(text.String(), "{schema}", h.Schema), err
+		Listen, Folder string
+	}{c, h.Addr, h.Folder})
+	account := cmp.Or(c.Account, fmt.Sprintf("user=%q password=%q", sandbox.User, sandbox.Password))
+	return strings.NewReplacer("{schema}", h.Schema, "{account}", account).Replace(text.String()), err
 }

@@ -144,16 +144,19 @@ func (h *Hub) start(config Config) error {
 		return err
 	}
 	h.Addr = fmt.Sprintf("127.0.0.1:%d", port)
+	if err = h.Configure(config); err == nil {
+		h.Server, err = server.Start(h.File())
+	}
+	return err
+}
+
+// Configure writes myhub.xml and the files beside it.
+func (h *Hub) Configure(config Config) error {
 	text, err := config.render(h)
-	path := filepath.Join(h.Folder, "myhub.xml")
-	err = errors.Join(err, os.WriteFile(path, []byte(text), 0o600))
 	for name, content := range config.Files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(h.Folder, name), []byte(content), 0o600))
 	}
-	if err == nil {
-		h.Server, err = server.Start(path)
-	}
-	return err
+	return errors.Join(err, os.WriteFile(h.File(), []byte(text), 0o600))
 }
 
 // Stop does nothing to a hub that is already stopped.
