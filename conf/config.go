@@ -2,8 +2,10 @@
 package conf
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"time"
 )
@@ -80,6 +82,21 @@ type Config struct {
 	Nodes   []Node
 	Schemas []Schema
 	Rules   []Rule
+
+	root     Pos
+	settings map[string]Pos
+}
+
+// At is the place of a setting, such as "logPath", or that of <myhub> if the file lacks it.
+func (c *Config) At(setting string) Pos { return cmp.Or(c.settings[setting], c.root) }
+
+// UserFrom returns nil unless there is such a user, who may connect from the address.
+func (c *Config) UserFrom(name string, address netip.Addr) *User {
+	i := slices.IndexFunc(c.Users, func(u User) bool { return u.Name == name })
+	if i < 0 || !c.Users[i].IPs.Contains(address) || !c.AllowIPs.Contains(address) {
+		return nil
+	}
+	return &c.Users[i]
 }
 
 // A User is an account that clients log in with. A limit of 0 is no limit.

@@ -66,7 +66,11 @@ func (e *element) password(names ...string) (password string, given bool) {
 			f.failf("cannot stand beside %s; keep one", source)
 		case name == "passwordFile":
 			f.required()
-			password = strings.TrimRight(f.fileText(), "\n")
+			// A file that is being written is empty for a moment, and must not open the account.
+			faults := len(f.doc.faults)
+			if password = strings.TrimRight(f.fileText(), "\n"); password == "" && !f.empty() && len(f.doc.faults) == faults {
+				f.failf(`names an empty file; for no password, write password=""`)
+			}
 		default:
 			password = f.raw
 		}

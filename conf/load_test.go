@@ -68,6 +68,9 @@ func expectConfig(t *testing.T, got, want *Config) {
 	t.Helper()
 	gotValue, wantValue := reflect.ValueOf(*got), reflect.ValueOf(*want)
 	for i := range gotValue.NumField() {
+		if !gotValue.Type().Field(i).IsExported() {
+			continue
+		}
 		if a, b := gotValue.Field(i).Interface(), wantValue.Field(i).Interface(); !reflect.DeepEqual(a, b) {
 			t.Errorf("%s is\n%+v, want\n%+v", gotValue.Type().Field(i).Name, a, b)
 		}
@@ -86,6 +89,13 @@ func TestSampleLoads(t *testing.T) {
 		if !strings.HasPrefix(table.CreateSQL, "CREATE TABLE "+table.Name+" ") {
 			t.Errorf("%s is created by %q", table.Name, table.CreateSQL)
 		}
+	}
+}
+
+func TestPlacesOfSettings(t *testing.T) {
+	config := folder{"myhub.xml": strings.Replace(small, "<users>", "<logPath>out</logPath><users>", 1)}.mustLoad(t)
+	if given, absent := config.At("logPath"), config.At("serveListen"); given != onLine(2) || absent != onLine(1) {
+		t.Errorf("logPath is at %v, and the absent serveListen at %v", given, absent)
 	}
 }
 

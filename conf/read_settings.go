@@ -55,6 +55,10 @@ func readConfig(e *element) *Config {
 		Rules:   readEach(e.all("rules", "rule"), readRule),
 	}
 	config.TLSCert, config.TLSKey = readKeyPair(e.setting("tlsCert"), e.setting("tlsKey"))
+	config.root, config.settings = e.Pos, map[string]Pos{}
+	for _, child := range e.children {
+		config.settings[child.name] = child.Pos
+	}
 	return config
 }
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"crypto/subtle"
-	"net/netip"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -14,24 +13,22 @@ import (
 // A door is the way by which one client came. It decides who the client may be, at login and at
 // COM_CHANGE_USER alike.
 type door struct {
-	hub     *session.Hub
-	address netip.Addr
-	secure  bool
+	hub *session.Hub
+	session.Origin
 }
 
 // authenticate gives one error for an unknown user, a wrong address and a wrong password.
 func (d door) authenticate(proof session.Proof) (*conf.User, error) {
-	snapshot, scramble := d.hub.Snapshot(), proof.Scramble
+	scramble := proof.Scramble
 	if len(scramble) == 1 && scramble[0] == 0 { // how some clients send no password
 		scramble = nil
 	}
-	user := snapshot.User(proof.User)
-	if user == nil || !user.IPs.Contains(d.address) || !snapshot.Config.AllowIPs.Contains(d.address) ||
-		subtle.ConstantTimeCompare(scramble, scrambleOf(user.Password, proof.Method, proof.Salt)) == 0 {
+	user := d.hub.Snapshot().Config.UserFrom(proof.User, d.Address)
+	if user == nil || subtle.ConstantTimeCompare(scramble, scrambleOf(user.Password, proof.Method, proof.Salt)) == 0 {
 		using := map[bool]string{true: "YES", false: "NO"}[len(scramble) > 0]
-		return nil, wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s' (using password: %s)", proof.User, d.address, using)
+		return nil, wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s' (using password: %s)", proof.User, d.Address, using)
 	}
-	if user.RequireTLS && !d.secure {
+	if user.RequireTLS && !d.Secure {
 		const secureTransportRequired = 3159
 		return nil, wire.Errorf(secureTransportRequired, "Connections using insecure transport are prohibited for user '%s'", user.Name)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/rsa"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -22,11 +21,12 @@ const maxLoginPacket = 128 << 10
 // unreached stands in for the servers until one has been reached.
 var unreached = &backend.Info{Greeting: "8.0.0-MyHub", DefaultCollation: 45}
 
+// The library insists on a key, which scrambleCheck never uses.
+var unusedKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 1024) })
+
 // A greeter makes the handshakes, in which the hub presents itself as its servers do.
 type greeter struct {
 	tls *tls.Config
-	// The library insists on a key, which scrambleCheck never uses.
-	key *rsa.PrivateKey
 
 	mu        sync.Mutex
 	info      *backend.Info
@@ -34,15 +34,14 @@ type greeter struct {
 }
 
 func newGreeter(cfg *conf.Config) (*greeter, error) {
-	key, err := rsa.GenerateKey(rand.Reader, 1024)
-	if err != nil || cfg.TLSCert == "" {
-		return &greeter{key: key}, err
+	if cfg.TLSCert == "" {
+		return &greeter{}, nil
 	}
 	certificate, err := tls.LoadX509KeyPair(cfg.TLSCert, cfg.TLSKey)
 	if err != nil {
-		return nil, fmt.Errorf("%s: tlsCert and tlsKey: %w", cfg.Path, err)
+		return nil, cfg.At("tlsCert").Errorf("tlsCert and tlsKey: %w", err)
 	}
-	return &greeter{key: key, tls: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}}, nil
+	return &greeter{tls: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}}, nil
 }
 
 func (g *greeter) like(info *backend.Info) (*protocol.Server, error) {
@@ -58,9 +57,13 @@ func (g *greeter) like(info *backend.Info) (*protocol.Server, error) {
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.NoBackslashEscapes) {
 		status |= mysql.SERVER_STATUS_NO_BACKSLASH_ESCAPED
 	}
-	handshake := protocol.NewServerWithAuth(info.Greeting, uint8(info.DefaultCollation), mysql.AUTH_CACHING_SHA2_PASSWORD, g.key, g.tls, scrambleCheck{})
+	key, err := unusedKey()
+	if err != nil {
+		return nil, err
+	}
+	handshake := protocol.NewServerWithAuth(info.Greeting, uint8(info.DefaultCollation), mysql.AUTH_CACHING_SHA2_PASSWORD, key, g.tls, scrambleCheck{})
 	handshake.MaxAllowedPacket = maxLoginPacket
-	err := errors.Join(handshake.SetInitialStatus(status), handshake.SetCapability(mysql.CLIENT_FOUND_ROWS|mysql.CLIENT_LOCAL_FILES|mysql.CLIENT_MULTI_STATEMENTS))
+	err = errors.Join(handshake.SetInitialStatus(status), handshake.SetCapability(mysql.CLIENT_FOUND_ROWS|mysql.CLIENT_LOCAL_FILES|mysql.CLIENT_MULTI_STATEMENTS))
 	if err == nil {
 		g.info, g.handshake = info, handshake
 	}

@@ -40,18 +40,18 @@ func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.C
 	l := &login{TCPConn: conn, server: s, door: door{hub: s.hub}, snapshot: s.hub.Snapshot()}
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.log.Warn("a handshake failed", "address", l.address, "cause", cause)
+			s.log.Warn("a handshake failed", "address", l.Address, "cause", cause)
 		}
 		if client == nil && l.session != nil {
 			l.session.Close()
 		}
 	}()
-	handshake, err := s.greeter.like(l.snapshot.Engine.Cluster.Info())
+	handshake, err := s.greeter.Load().like(l.snapshot.Engine.Cluster.Info())
 	if err != nil || conn.SetDeadline(time.Now().Add(loginTimeout)) != nil {
 		return nil, nil
 	}
-	if l.address, err = clientAddress(conn, l.snapshot.Config.TrustedProxies); err != nil {
-		s.log.Warn("a trusted proxy sent no valid header", "address", l.address, "cause", err)
+	if l.Address, err = clientAddress(conn, l.snapshot.Config.TrustedProxies); err != nil {
+		s.log.Warn("a trusted proxy sent no valid header", "address", l.Address, "cause", err)
 		return nil, nil
 	}
 	l.offered = handshake.Capability()
@@ -93,7 +93,7 @@ func (l *login) UseDB(name string) error {
 
 func (l *login) OnAuthSuccess(c *protocol.Conn) (err error) {
 	l.session, err = l.server.hub.Open(session.Login{
-		Account: l.account, ConnectionID: c.ConnectionID(), Host: l.address.String(), Database: l.database,
+		Account: l.account, ConnectionID: c.ConnectionID(), Origin: l.Origin, Database: l.database,
 		Capabilities: c.Capability() & l.offered, Collation: c.CollationID(), Authenticate: l.authenticate,
 	})
 	return err
@@ -101,7 +101,7 @@ func (l *login) OnAuthSuccess(c *protocol.Conn) (err error) {
 
 func (l *login) OnAuthFailure(c *protocol.Conn, err error) {
 	if c.GetUser() != "" {
-		l.server.log.Warn("refused a login", "user", c.GetUser(), "address", l.address, "cause", err)
+		l.server.log.Warn("refused a login", "user", c.GetUser(), "address", l.Address, "cause", err)
 	}
 }
 
@@ -120,7 +120,7 @@ func (scrambleCheck) Authenticate(c *protocol.Conn, method string, scramble []by
 		conn = secure.NetConn()
 	}
 	l := conn.(*login)
-	l.secure = isSecure
+	l.Secure = isSecure
 	salt := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes() // the library has no other way to give it
 	if len(scramble) == 0 && l.awaitsSalt(method) {
 		var err error

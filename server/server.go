@@ -3,94 +3,78 @@ package server
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"net"
-	"runtime"
+	"os"
+	"os/signal"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"myhub/blacklist"
 	"myhub/idgen"
 	"myhub/internal/backend"
 	"myhub/internal/control"
 	"myhub/internal/exec"
-	"myhub/internal/plan"
 	"myhub/internal/session"
-	"myhub/internal/unique"
-	"myhub/internal/wire"
-	"myhub/schema"
 	"myhub/xa"
 )
 
 // A Server is a running hub.
 type Server struct {
+	path     string
 	hub      *session.Hub
 	log      *slog.Logger
 	logFile  io.Closer
 	listener net.Listener
 	control  *control.Listener
-	greeter  *greeter
+	greeter  atomic.Pointer[greeter]
+	clients  atomic.Int64
 
-	clients    atomic.Int64
+	// reloading is held for a whole reload, and guards what is in force.
+	reloading      sync.Mutex
+	stopInForce    func()
+	reloadRequests chan os.Signal
+
+	ctx        context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
 
 // Start loads the file, creates what it needs on the servers, and returns once clients are accepted.
 func Start(path string) (_ *Server, err error) {
-	cfg, compiled, err := schema.Load(path, time.Now())
+	s := &Server{path: path, reloadRequests: make(chan os.Signal, 1), stopInForce: func() {}}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	signal.Notify(s.reloadRequests, reloadSignals...)
+	defer func() {
+		if err != nil {
+			s.release()
+		}
+	}()
+	next, err := s.load()
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Workers > 0 {
-		runtime.GOMAXPROCS(cfg.Workers)
-	}
-	lists, err := blacklist.Compile(cfg)
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{}
 	if s.control, err = control.Listen(path); err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = s.control.Close()
-		}
-	}()
-	if s.greeter, err = newGreeter(cfg); err != nil {
+	if s.log, s.logFile, err = openLog(next.Config); err != nil {
 		return nil, err
 	}
-	if s.log, s.logFile, err = openLog(cfg); err != nil {
-		return nil, err
-	}
-	cluster := backend.NewCluster(cfg, s.log)
-	engine := &exec.Engine{
-		Catalog: schema.NewCatalog(cfg, compiled, cluster, s.log), Cluster: cluster, MaxMoveBytes: cfg.MaxMoveBytes,
-		Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log), UniqueKeys: unique.NewRegistry(s.log),
-	}
-	s.hub = session.NewHub(&session.Snapshot{Config: cfg, Blacklist: lists, Engine: engine, Plans: plan.NewCache(engine.Catalog)}, s.log)
-
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.Background())
-	if err = engine.Catalog.Provision(ctx); err == nil {
-		engine.Coordinator.Start(ctx)
-		s.listener, err = net.Listen("tcp", cfg.Listen)
+	cluster := backend.NewCluster(next.Config, s.log)
+	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log)}, s.log)
+	s.hub = session.NewHub(next.Snapshot, s.log)
+	if err = next.Engine.Catalog.Provision(s.ctx); err == nil {
+		next.Engine.Coordinator.Start(s.ctx)
+		s.listener, err = net.Listen("tcp", next.Config.Listen)
 	}
 	if err != nil {
 		s.log.Error("cannot start", "cause", err)
-		s.release()
 		return nil, err
 	}
-	s.background.Go(func() { engine.Catalog.Maintain(ctx) })
-	s.background.Go(func() { engine.UniqueKeys.Maintain(ctx) })
-	s.background.Go(func() { s.hub.Watch(ctx) })
-	s.background.Go(func() { s.control.Serve(ctx, s.commands()) })
+	s.enforce(next)
+	s.background.Go(func() { s.hub.Watch(s.ctx) })
+	s.background.Go(func() { s.control.Serve(s.ctx, s.commands()) })
+	s.background.Go(s.reloadOnRequest)
 	s.background.Go(s.accept)
 	s.log.Info("serving", "address", s.Addr())
 	return s, nil
@@ -105,45 +89,26 @@ func (s *Server) Stop() {
 	ctx, cancel := context.WithTimeout(context.Background(), s.hub.Snapshot().Config.DrainTimeout)
 	defer cancel()
 	s.hub.Drain(ctx)
+	s.log.Info("stopped")
 	s.release()
 }
 
+// release closes as much as Start has opened.
 func (s *Server) release() {
+	defer signal.Stop(s.reloadRequests)
 	s.stop()
 	s.background.Wait()
-	engine := s.hub.Snapshot().Engine
-	engine.Coordinator.Close()
-	engine.IDs.Close()
-	engine.Cluster.Close()
-	_ = s.logFile.Close()
-}
-
-func (s *Server) accept() {
-	for {
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil { // such as too many open files, which passes as clients leave
-			s.log.Error("cannot accept a client", "cause", err)
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		go s.serve(conn.(*net.TCPConn))
+	s.stopInForce()
+	if s.hub != nil {
+		engine := s.hub.Snapshot().Engine
+		engine.Coordinator.Close()
+		engine.IDs.Close()
+		engine.Cluster.Close()
 	}
-}
-
-func (s *Server) serve(conn *net.TCPConn) {
-	defer conn.Close()
-	defer s.clients.Add(-1)
-	if s.clients.Add(1) > int64(s.hub.Snapshot().Config.MaxConnections) {
-		refusal := wire.Replier{Conn: wire.NewConn(conn)}
-		if refusal.WriteError(wire.Errorf(mysql.ER_CON_COUNT_ERROR, "Too many connections")) == nil {
-			_ = refusal.Flush()
-		}
-		return
+	if s.control != nil {
+		_ = s.control.Close()
 	}
-	if client, socket := s.logIn(conn); client != nil {
-		client.Serve(socket)
+	if s.logFile != nil {
+		_ = s.logFile.Close()
 	}
 }

@@ -42,6 +42,18 @@ func loopbackCertificate(t *testing.T) (certificate, key string) {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
 }
 
+// trusting connects with TLS.
+func trusting(certificate string) client.Option {
+	return func(c *client.Conn) error {
+		roots := x509.NewCertPool()
+		if !roots.AppendCertsFromPEM([]byte(certificate)) {
+			return errors.New("the certificate is not PEM")
+		}
+		c.SetTLSConfig(&tls.Config{RootCAs: roots, ServerName: "127.0.0.1"})
+		return nil
+	}
+}
+
 // commandLineClient runs a flavor's own client against a hub, and returns all that it prints.
 func commandLineClient(t *testing.T, flavor sandbox.Flavor, addr string, args ...string) string {
 	t.Helper()
@@ -79,14 +91,7 @@ func TestLogins(t *testing.T) {
 			<user name="nowhere" password="nowhere" ip=""/>
 			<user name="homeless" password="homeless" db=""/>`,
 	}
-	withTLS := func(c *client.Conn) error {
-		roots := x509.NewCertPool()
-		if !roots.AppendCertsFromPEM([]byte(certificate)) {
-			return errors.New("the certificate is not PEM")
-		}
-		c.SetTLSConfig(&tls.Config{RootCAs: roots, ServerName: "127.0.0.1"})
-		return nil
-	}
+	withTLS := trusting(certificate)
 	hubtest.EachOwn(t, config, func(t *testing.T, hub *hubtest.Hub) {
 		const denied, insecure = mysql.ER_ACCESS_DENIED_ERROR, 3159
 		for _, options := range [][]client.Option{nil, {withTLS}} {

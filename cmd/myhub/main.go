@@ -39,6 +39,7 @@ func commands() []command {
 		serviceCommands,
 		checkCommands,
 		[]command{
+			reloadCommand,
 			{name: "demo", summary: "run a throwaway cluster with sample data", run: runDemo},
 			{name: "version", summary: "print the version", run: printVersion},
 		},

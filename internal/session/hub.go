@@ -27,16 +27,6 @@ type Snapshot struct {
 	constants constantSets
 }
 
-// User finds an account by its name, or returns nil.
-func (s *Snapshot) User(name string) *conf.User {
-	for i := range s.Config.Users {
-		if s.Config.Users[i].Name == name {
-			return &s.Config.Users[i]
-		}
-	}
-	return nil
-}
-
 // A Hub is the sessions of one process.
 type Hub struct {
 	Log        *slog.Logger
@@ -64,12 +54,14 @@ func (h *Hub) Snapshot() *Snapshot { return h.snapshot.Load() }
 func (h *Hub) add(s *Session) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.draining.Load() {
+		return wire.Errorf(mysql.ER_SERVER_SHUTDOWN, "Server shutdown in progress")
+	}
 	if most := s.account.MaxConnections; most > 0 && h.perUser[s.User] >= most {
 		return wire.Errorf(mysql.ER_USER_LIMIT_REACHED, "User '%s' has exceeded the 'max_user_connections' resource (current value: %d)", s.User, most)
 	}
 	h.sessions[s.ConnectionID] = s
 	h.perUser[s.User]++
-	s.limits.rate = h.rateOf(s.account)
 	return nil
 }
 

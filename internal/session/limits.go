@@ -21,11 +21,13 @@ type limits struct {
 }
 
 // rateOf allows a second's statements at once. It outlives the user's sessions, so that connecting
-// again gains nothing. The caller holds h.mu.
+// again gains nothing.
 func (h *Hub) rateOf(user *conf.User) *rate.Limiter {
 	if user.MaxQPS == 0 {
 		return nil
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if known := h.rates[user.Name]; known == nil || known.Burst() != user.MaxQPS {
 		h.rates[user.Name] = rate.NewLimiter(rate.Limit(user.MaxQPS), user.MaxQPS)
 	}

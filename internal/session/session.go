@@ -20,7 +20,7 @@ import (
 type Login struct {
 	Account      *conf.User
 	ConnectionID uint32
-	Host         string
+	Origin       Origin
 	Database     string
 	Capabilities uint32
 	Collation    uint16
@@ -66,16 +66,19 @@ var errQuit = errors.New("quit")
 
 // Open admits a client that has proved who it is. Call Serve or Close on the result.
 func (h *Hub) Open(login Login) (*Session, error) {
-	s := &Session{hub: h, snapshot: h.Snapshot(), account: login.Account, login: login}
+	s := &Session{hub: h, login: login}
 	s.Session = exec.Session{
 		Borrower: backend.NewBorrower(), Counts: backend.ChangedRows, Autocommit: true,
-		ConnectionID: login.ConnectionID, User: login.Account.Name, Host: login.Host, Admin: login.Account.Admin,
+		ConnectionID: login.ConnectionID, User: login.Account.Name, Host: login.Origin.Address.String(),
 	}
 	if login.Capabilities&mysql.CLIENT_FOUND_ROWS != 0 {
 		s.Counts = backend.FoundRows
 	}
 	s.call.Session, s.request.Admit = &s.Session, s.admit
-	s.Borrower.User, s.request.Admin = s.User, s.Admin
+	s.Borrower.User = s.User
+	if err := s.follow(h.Snapshot()); err != nil {
+		return nil, err
+	}
 	s.multiStatements = login.Capabilities&mysql.CLIENT_MULTI_STATEMENTS != 0
 	if login.Capabilities&mysql.CLIENT_LOCAL_FILES != 0 {
 		s.Files = &s.reply
@@ -111,9 +114,7 @@ func (s *Session) serve(conn *wire.Conn) {
 	defer func() {
 		if cause := recover(); cause != nil { // one client's trouble must not end the others
 			s.hub.Log.Error("a session failed", "connection", s.ConnectionID, "cause", cause, "stack", string(debug.Stack()))
-			for _, held := range s.Borrower.Held() {
-				held.Close()
-			}
+			s.dropServers()
 		}
 		s.Close()
 	}()
@@ -142,9 +143,15 @@ func (s *Session) serveCommand() error {
 	if err != nil {
 		return err
 	}
-	s.activity.commands.Add(1)
+	if s.activity.commands.Add(1)%2 == 0 { // Drain took it for idle
+		return errQuit
+	}
 	conn.NoteCommand()
-	s.snapshot = s.hub.Snapshot()
+	if latest := s.hub.Snapshot(); latest != s.snapshot {
+		if err := s.follow(latest); err != nil {
+			return err
+		}
+	}
 	s.Borrower.Resume()
 	if s.Borrower.HasPins() && s.Borrower.LostPin() {
 		return errors.Join(errLostState, s.reply.WriteError(errLostState), conn.Flush())

@@ -100,19 +100,3 @@ func (s *Session) publishTimeouts() {
 	s.activity.writeTimeout.Store(seconds("net_write_timeout", defaultWriteTimeout))
 	s.activity.waitTimeout.Store(seconds("wait_timeout", defaultWaitTimeout))
 }
-
-// Drain ends each session once it is between transactions, and all that are left when ctx ends.
-// It returns when none is left.
-func (h *Hub) Drain(ctx context.Context) {
-	h.draining.Store(true)
-	for sessions := h.all(); len(sessions) > 0; sessions = h.all() {
-		for _, s := range sessions {
-			if idle := s.activity.commands.Load()%2 == 0 && !s.activity.inTransaction.Load(); ctx.Err() != nil {
-				s.end()
-			} else if conn := s.activity.conn.Load(); idle && conn != nil {
-				_ = conn.Close()
-			}
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-}

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"myhub/conf"
+	"myhub/internal/backend"
+	"myhub/internal/control"
+)
+
+// Reload loads the file again, and returns once it is in force. After an error nothing has changed.
+func (s *Server) Reload(force bool) error {
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	err := s.reload(force)
+	if err != nil {
+		s.log.Error("refused a reload", "cause", err)
+	} else {
+		s.log.Info("reloaded", "file", s.path)
+	}
+	return err
+}
+
+func (s *Server) reload(_ bool) error {
+	old := s.hub.Snapshot()
+	next, err := s.load()
+	if err != nil {
+		return err
+	}
+	if err := needsRestart(old.Config, next.Config); err != nil {
+		return err
+	}
+	cluster := backend.NewCluster(next.Config, s.log)
+	next.assemble(cluster, old.Engine, s.log)
+	next.Engine.Catalog.Succeed(old.Engine.Catalog)
+	if err := next.Engine.Catalog.Provision(s.ctx); err != nil {
+		cluster.Close()
+		return err
+	}
+	next.Engine.Coordinator.SetCluster(cluster)
+	s.enforce(next)
+	old.Engine.Cluster.Close()
+	return nil
+}
+
+func needsRestart(old, next *conf.Config) error {
+	if next.Listen != old.Listen {
+		return next.At("serveListen").Errorf("serveListen changes only with a restart; to reload, put back %s", old.Listen)
+	}
+	return nil
+}
+
+func (s *Server) reloadCommand(_ context.Context, request control.Request, reply *control.Reply) error {
+	err := s.Reload(request.Has("force"))
+	if err == nil {
+		fmt.Fprintln(reply, "Reloaded", s.path)
+	}
+	return err
+}
+
+// reloadOnRequest serves signals and autoReload, whose outcome shows in the log.
+func (s *Server) reloadOnRequest() {
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-s.reloadRequests:
+			_ = s.Reload(false)
+		}
+	}
+}
+
+func (s *Server) askForReload() {
+	select {
+	case s.reloadRequests <- reloadSignals[0]:
+	default: // one is waiting already
+	}
+}

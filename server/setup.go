@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+
+	"myhub/blacklist"
+	"myhub/internal/backend"
+	"myhub/internal/exec"
+	"myhub/internal/plan"
+	"myhub/internal/session"
+	"myhub/internal/unique"
+	"myhub/rules"
+	"myhub/schema"
+)
+
+// A setup is one reading of the file, on its way to being served.
+type setup struct {
+	*session.Snapshot
+	rules   map[string]*rules.Rule
+	greeter *greeter
+	files   fingerprint
+}
+
+// load reads and checks all that needs no server.
+func (s *Server) load() (next *setup, err error) {
+	next = &setup{Snapshot: &session.Snapshot{}}
+	if next.Config, next.rules, err = schema.Load(s.path, time.Now()); err != nil {
+		return nil, err
+	}
+	next.files = fingerprintOf(next.Config.Files)
+	if next.Blacklist, err = blacklist.Compile(next.Config); err != nil {
+		return nil, err
+	}
+	next.greeter, err = newGreeter(next.Config)
+	return next, err
+}
+
+// assemble takes from lasting the parts that outlive a configuration.
+func (next *setup) assemble(cluster *backend.Cluster, lasting *exec.Engine, log *slog.Logger) {
+	catalog := schema.NewCatalog(next.Config, next.rules, cluster, log)
+	next.Plans, next.Engine = plan.NewCache(catalog), &exec.Engine{
+		Catalog: catalog, Cluster: cluster, MaxMoveBytes: next.Config.MaxMoveBytes,
+		Coordinator: lasting.Coordinator, IDs: lasting.IDs, UniqueKeys: unique.NewRegistry(log),
+	}
+}
+
+// enforce serves a setup, and replaces the background work of the one before it.
+func (s *Server) enforce(next *setup) {
+	if workers := next.Config.Workers; workers > 0 {
+		runtime.GOMAXPROCS(workers)
+	} else if s.hub.Snapshot().Config.Workers > 0 {
+		runtime.SetDefaultGOMAXPROCS()
+	}
+	s.greeter.Store(next.greeter)
+	s.hub.Publish(next.Snapshot)
+
+	s.stopInForce()
+	var workers sync.WaitGroup
+	ctx, stop := context.WithCancel(s.ctx)
+	s.stopInForce = func() {
+		stop()
+		workers.Wait()
+	}
+	workers.Go(func() { next.Engine.Catalog.Maintain(ctx) })
+	workers.Go(func() { next.Engine.UniqueKeys.Maintain(ctx) })
+	if next.Config.AutoReload {
+		workers.Go(func() { s.reloadOnChange(ctx, next) })
+	}
+}

@@ -1,0 +1,10 @@
+//go:build unix
+
+package server
+
+import (
+	"os"
+	"syscall"
+)
+
+var reloadSignals = []os.Signal{syscall.SIGHUP, syscall.SIGUSR1}
