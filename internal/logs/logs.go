@@ -5,7 +5,6 @@ package logs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -77,7 +76,7 @@ func (l *Logs) Prepare(cfg *conf.Config) (commit func(), err error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: logPath: %w", cfg.Path, err)
+		return nil, cfg.At("logPath").Errorf("logPath: %w", err)
 	}
 	return func() { l.apply(folder, cfg.LogLevel) }, nil
 }
