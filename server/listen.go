@@ -29,8 +29,9 @@ func (s *Server) serve(conn *net.TCPConn) {
 	defer conn.Close()
 	defer s.clients.Add(-1)
 	if s.clients.Add(1) > int64(s.hub.Snapshot().Config.MaxConnections) {
-		refusal := wire.Replier{Conn: wire.NewConn(conn)}
-		if refusal.WriteError(wire.Errorf(mysql.ER_CON_COUNT_ERROR, "Too many connections")) == nil {
+		refusal, cause := wire.Replier{Conn: wire.NewConn(conn)}, wire.Errorf(mysql.ER_CON_COUNT_ERROR, "Too many connections")
+		s.hub.RefusedLogin("", addressOf(conn.RemoteAddr().(*net.TCPAddr)).String(), cause)
+		if refusal.WriteError(cause) == nil {
 			_ = refusal.Flush()
 		}
 		return

@@ -1,21 +1,37 @@
 package server
 
 import (
-	"fmt"
-	"io"
-	"log/slog"
-	"os"
-	"path/filepath"
-
-	"gopkg.in/natefinch/lumberjack.v2"
-
 	"myhub/conf"
+	"myhub/internal/logs"
 )
 
-func openLog(cfg *conf.Config) (*slog.Logger, io.Closer, error) {
-	if err := os.MkdirAll(cfg.LogPath, 0o750); err != nil {
-		return nil, nil, fmt.Errorf("logPath: %w", err)
+// monitoring is the logs and the web listener, which outlive any one configuration.
+type monitoring struct {
+	logs *logs.Logs
+}
+
+// openLogs sets s.log, which stays valid across reloads.
+func (s *Server) openLogs(cfg *conf.Config) (err error) {
+	if s.monitoring.logs, err = logs.Open(cfg); err == nil {
+		s.log = s.monitoring.logs.Errors
 	}
-	file := &lumberjack.Logger{Filename: filepath.Join(cfg.LogPath, "myhub.log"), MaxSize: 100, MaxBackups: 10}
-	return slog.New(slog.NewTextHandler(file, &slog.HandlerOptions{Level: cfg.LogLevel})), file, nil
+	return err
+}
+
+// startMonitoring runs until s.ctx ends.
+func (s *Server) startMonitoring(_ *conf.Config) error {
+	s.background.Go(func() { s.hub.Meter.Run(s.ctx) })
+	return nil
+}
+
+// prepareMonitoring does all that can fail in applying cfg. Abandon does nothing after commit.
+func (s *Server) prepareMonitoring(cfg *conf.Config) (commit, abandon func(), err error) {
+	commit, err = s.monitoring.logs.Prepare(cfg)
+	return commit, func() {}, err
+}
+
+func (s *Server) closeLogs() {
+	if s.monitoring.logs != nil {
+		_ = s.monitoring.logs.Close() // there is nowhere left to tell of it
+	}
 }

@@ -96,12 +96,15 @@ func (l *login) OnAuthSuccess(c *protocol.Conn) (err error) {
 		Account: l.account, ConnectionID: c.ConnectionID(), Origin: l.Origin, Database: l.database,
 		Capabilities: c.Capability() & l.offered, Collation: c.CollationID(), Authenticate: l.authenticate,
 	})
+	if err != nil { // the library does not report this one
+		l.OnAuthFailure(c, err)
+	}
 	return err
 }
 
 func (l *login) OnAuthFailure(c *protocol.Conn, err error) {
 	if c.GetUser() != "" {
-		l.server.log.Warn("refused a login", "user", c.GetUser(), "address", l.Address, "cause", err)
+		l.server.hub.RefusedLogin(c.GetUser(), l.Address.String(), err)
 	}
 }
 

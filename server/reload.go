@@ -31,6 +31,11 @@ func (s *Server) reload(_ bool) error {
 	if err := needsRestart(old.Config, next.Config); err != nil {
 		return err
 	}
+	commitMonitoring, abandon, err := s.prepareMonitoring(next.Config)
+	if err != nil {
+		return err
+	}
+	defer abandon()
 	cluster := backend.NewCluster(next.Config, s.log)
 	next.assemble(cluster, old.Engine, s.log)
 	next.Engine.Catalog.Succeed(old.Engine.Catalog)
@@ -39,6 +44,7 @@ func (s *Server) reload(_ bool) error {
 		return err
 	}
 	next.Engine.Coordinator.SetCluster(cluster)
+	commitMonitoring()
 	s.enforce(next)
 	old.Engine.Cluster.Close()
 	return nil

@@ -3,7 +3,6 @@ package server
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -24,11 +23,12 @@ type Server struct {
 	path     string
 	hub      *session.Hub
 	log      *slog.Logger
-	logFile  io.Closer
 	listener net.Listener
 	control  *control.Listener
 	greeter  atomic.Pointer[greeter]
 	clients  atomic.Int64
+
+	monitoring monitoring
 
 	// reloading is held for a whole reload, and guards what is in force.
 	reloading      sync.Mutex
@@ -57,15 +57,20 @@ func Start(path string) (_ *Server, err error) {
 	if s.control, err = control.Listen(path); err != nil {
 		return nil, err
 	}
-	if s.log, s.logFile, err = openLog(next.Config); err != nil {
+	if err = s.openLogs(next.Config); err != nil {
 		return nil, err
 	}
 	cluster := backend.NewCluster(next.Config, s.log)
 	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log)}, s.log)
-	s.hub = session.NewHub(next.Snapshot, s.log)
+	s.hub = session.NewHub(next.Snapshot, s.monitoring.logs)
 	if err = next.Engine.Catalog.Provision(s.ctx); err == nil {
 		next.Engine.Coordinator.Start(s.ctx)
 		s.listener, err = net.Listen("tcp", next.Config.Listen)
+	}
+	if err == nil {
+		if err = s.startMonitoring(next.Config); err != nil {
+			_ = s.listener.Close()
+		}
 	}
 	if err != nil {
 		s.log.Error("cannot start", "cause", err)
@@ -108,7 +113,5 @@ func (s *Server) release() {
 	if s.control != nil {
 		_ = s.control.Close()
 	}
-	if s.logFile != nil {
-		_ = s.logFile.Close()
-	}
+	s.closeLogs()
 }

@@ -48,6 +48,7 @@ func TestBlacklistHoldsHoweverAStatementArrives(t *testing.T) {
 		root.Must("CREATE TABLE items (n INT)", "USE "+hub.Schema, "DELETE FROM other.items WHERE n IN (1)")
 		c.Expect("SELECT COUNT(*) FROM items", "2")
 
+		hub.Stop() // so that the log is complete
 		log, err := os.ReadFile(filepath.Join(hub.Folder, "myhub.log"))
 		if text := string(log); err != nil || !strings.Contains(text, "delete from `items` where n in (?, ?)") || strings.Contains(text, "private") {
 			t.Errorf("the log should have the shape and no value: %s %v", text, err)

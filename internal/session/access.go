@@ -33,9 +33,8 @@ func (s *Session) permit(p *plan.Plan) error {
 	return nil
 }
 
-// refuseBlacklisted logs the statement's shape, which has none of the client's values.
 func (s *Session) refuseBlacklisted() error {
-	s.hub.Log.Warn("refused a blacklisted statement", "user", s.User, "address", s.Host, "database", s.Database, "statement", s.call.Statement.Redacted())
+	s.noteBlacklisted()
 	return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "The statement is on the hub's blacklist, so it cannot be executed")
 }
 

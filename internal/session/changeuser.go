@@ -39,7 +39,7 @@ func (s *Session) changeUser(body []byte) error {
 		s.successor, err = s.hub.Open(login)
 	}
 	if err != nil {
-		s.hub.Log.Warn("refused a change of user", "user", proof.User, "address", s.Host, "cause", err)
+		s.hub.RefusedLogin(proof.User, s.Host, err)
 		return errors.Join(errQuit, s.reply.WriteError(wire.AsError(err)))
 	}
 	_ = s.successor.ensureSettings() // for the status alone; its first statement tries again

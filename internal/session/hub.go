@@ -13,6 +13,8 @@ import (
 	"myhub/blacklist"
 	"myhub/conf"
 	"myhub/internal/exec"
+	"myhub/internal/logs"
+	"myhub/internal/meter"
 	"myhub/internal/plan"
 	"myhub/internal/wire"
 )
@@ -30,6 +32,8 @@ type Snapshot struct {
 // A Hub is the sessions of one process.
 type Hub struct {
 	Log        *slog.Logger
+	Logs       *logs.Logs
+	Meter      *meter.Meter
 	snapshot   atomic.Pointer[Snapshot]
 	draining   atomic.Bool
 	started    time.Time
@@ -42,8 +46,11 @@ type Hub struct {
 }
 
 // NewHub returns one without sessions. Run Watch beside them.
-func NewHub(snapshot *Snapshot, log *slog.Logger) *Hub {
-	h := &Hub{Log: log, started: time.Now(), sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{}}
+func NewHub(snapshot *Snapshot, files *logs.Logs) *Hub {
+	h := &Hub{
+		Log: files.Errors, Logs: files, Meter: new(meter.Meter), started: time.Now(),
+		sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{},
+	}
 	h.snapshot.Store(snapshot)
 	return h
 }

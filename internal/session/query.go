@@ -24,11 +24,14 @@ func (s *Session) query(text []byte) error {
 		}
 	}()
 	for {
+		s.beginStatement()
+		database := s.Database
 		rest, err := s.scan(&s.statement, text, s.multiStatements)
 		if err == nil {
+			text = s.statement.Text
 			err = s.planAndRun(len(rest) > 0)
 		}
-		if err != nil {
+		if s.endStatement(text, nil, database, err); err != nil {
 			return s.failed(err)
 		}
 		if text = rest; len(text) == 0 {
@@ -83,6 +86,7 @@ func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Pla
 // run executes a plan in s.call, and ends its reply.
 func (s *Session) run(p *plan.Plan, more bool) error {
 	s.reply.hasRows, s.reply.rows = false, 0
+	s.running(p)
 	if s.process.plan.Store(p); s.profiler.on && !p.Unprofiled {
 		defer s.profiler.record(time.Now(), s.call.Statement.Text)
 	}

@@ -38,6 +38,7 @@ type Session struct {
 	activity activity
 	process  process
 	profiler profiler
+	trace    trace
 	limits   limits
 
 	reply           reply

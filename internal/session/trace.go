@@ -1,0 +1,109 @@
+package session
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/logs"
+	"myhub/internal/meter"
+	"myhub/internal/plan"
+	"myhub/internal/wire"
+)
+
+// A trace follows one statement for the meter and the logs. Unless it is logged, that costs two
+// readings of the monotonic clock and the meter's additions.
+type trace struct {
+	// began counts from the hub's start.
+	began time.Duration
+	// plan is the innermost that the statement has reached.
+	plan *plan.Plan
+	// inner is the text that EXECUTE or SET STATEMENT went on to run.
+	inner []byte
+
+	mu     sync.Mutex
+	record *logs.Statement // nil unless logSql is on
+}
+
+func (s *Session) beginStatement() {
+	s.trace.began, s.trace.plan, s.trace.inner = time.Since(s.hub.started), nil, nil
+	if s.snapshot.Config.LogSQL {
+		s.trace.record = new(logs.Statement)
+	}
+}
+
+// running is called once s.call holds the statement.
+func (s *Session) running(p *plan.Plan) {
+	if s.trace.plan = p; s.nesting > 0 {
+		s.trace.inner = s.call.Statement.Text
+	}
+}
+
+// endStatement takes the default database under which the text was planned.
+func (s *Session) endStatement(text []byte, params []wire.Param, database string, err error) {
+	t, cfg := &s.trace, s.snapshot.Config
+	o := meter.Outcome{Took: time.Since(s.hub.started) - t.began}
+	var failure *wire.Error
+	if err != nil && !errors.Is(err, errQuit) {
+		failure = wire.AsError(err)
+		o.Error = failure.Code
+	} else if o.Rows = s.call.OK.AffectedRows; s.reply.hasRows {
+		o.Rows = s.reply.rows
+	}
+	misread := t.plan == nil || o.Error == mysql.ER_PARSE_ERROR || o.Error == mysql.ER_BAD_FIELD_ERROR
+	s.count(o, database, misread)
+
+	slow := cfg.SlowLogTime > 0 && o.Took >= cfg.SlowLogTime
+	if cfg.LogSQL || slow || failure != nil && s.hub.Logs.WantsFailures() {
+		if o.Error == mysql.ER_MALFORMED_PACKET {
+			params = nil
+		}
+		r := t.record
+		if r == nil {
+			r = new(logs.Statement)
+		}
+		r.Started, r.Took, r.Connection, r.User, r.Address, r.Database = time.Now().Add(-o.Took), o.Took, s.ConnectionID, s.User, s.Host, database
+		r.Dialect, r.SQL, r.Inner = s.Dialect, logs.NewSQL(text, params), logs.NewSQL(t.inner, nil)
+		r.SubTables, r.Rows, r.Error, r.Misread = o.SubTables, o.Rows, failure, misread
+		s.hub.Logs.Record(r, cfg.LogSQL, slow)
+	}
+	t.plan, t.inner, t.record = nil, nil, nil
+}
+
+// count makes no new shape of a statement that was misread, where a password may stand unquoted.
+func (s *Session) count(o meter.Outcome, database string, misread bool) {
+	s.hub.Meter.CountShapeless(database, o)
+}
+
+// RefusedLogin counts and logs one.
+func (h *Hub) RefusedLogin(user, address string, cause error) {
+	h.Meter.RefusedLogins.Add(1)
+	logs.Notice(h.Log, "refused a login", "user", user, "address", address, "cause", cause)
+}
+
+// noteBlacklisted logs the statement's shape, which has none of the client's values.
+func (s *Session) noteBlacklisted() {
+	s.hub.Meter.Blacklisted.Add(1)
+	logs.Notice(s.hub.Log, "refused a blacklisted statement", "user", s.User, "address", s.Host, "database", s.Database, "shape", s.call.Statement.Redacted())
+}
+
+// Started is when the hub was made.
+func (h *Hub) Started() time.Time { return h.started }
+
+// A Client is what the console counts of a session.
+type Client struct {
+	User, Database         string
+	Running, InTransaction bool
+}
+
+// Clients lists those who are logged in.
+func (h *Hub) Clients() (clients []Client) {
+	for _, s := range h.all() {
+		if identity := s.process.identity.Load(); identity != nil {
+			clients = append(clients, Client{identity.User, identity.Database, s.activity.commands.Load()%2 == 1, s.activity.inTransaction.Load()})
+		}
+	}
+	return clients
+}
