@@ -13,10 +13,12 @@ import (
 // server at once. Interrupt and Held may be called from any goroutine.
 type Borrower struct {
 	// User is whose share of each pool it draws on. It is empty for the hub's own work.
-	User string
+	User  string
+	Trail Trail
 
 	interrupted atomic.Bool
 	pins        [holdKinds]pin
+	replicas    offloading
 
 	mu     sync.Mutex // held for as long as kills are under way
 	held   []*Conn
@@ -46,11 +48,12 @@ func (b *Borrower) Err() error {
 }
 
 // Borrow takes a connection from the node's pool. It can reach every node on that server.
+// Under Offload it may be to a replica.
 func (b *Borrower) Borrow(node *Node, need Need) (*Conn, error) {
 	if c := b.pinnedOn(node.Server); c != nil {
 		return c.unpark(need)
 	}
-	return b.take(node.pool, need)
+	return b.take(b.Place(node, need.Together).pool, need)
 }
 
 // BorrowSpare takes one of the server's reserved connections for temporary tables. Borrow it
@@ -78,6 +81,10 @@ func (b *Borrower) take(p *pool, need Need) (*Conn, error) {
 // Return gives a connection back, after stopping anything it still runs.
 func (b *Borrower) Return(c *Conn) {
 	_ = c.Abandon() // put sees whatever it leaves broken
+	if c.wrote {
+		c.wrote = false
+		b.replicas.noteWrite(c.Server)
+	}
 	if b.pinnedOn(c.Server) == c {
 		c.park()
 		return

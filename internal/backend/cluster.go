@@ -1,11 +1,16 @@
-// Package backend holds the connections to the MySQL servers.
+// Package backend holds the connections to the MySQL servers, watches their health, and chooses
+// the replica for a read.
 //
 // A connection returns to its pool only when every reply has been read and no transaction is open
 // on it; otherwise it is closed. Nothing here sends a statement twice.
 package backend
 
 import (
+	"context"
 	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"myhub/conf"
@@ -25,28 +30,41 @@ func (n *Node) Table(name string) string {
 	return sqltext.QuoteName(n.Database) + "." + sqltext.QuoteName(name)
 }
 
-// A Cluster is the servers and nodes of one configuration. It does not change.
+// A Cluster is the primaries and nodes of one configuration. Its lists do not change; a reload
+// makes another with Next.
 type Cluster struct {
 	// Servers and Nodes are in document order.
 	Servers []*Server
 	Nodes   []*Node
-	stop    chan struct{}
+
+	*lineage
+	config *conf.Config
+	// previous is the cluster in force, until this one is committed.
+	previous *Cluster
 }
 
-// NewCluster connects to nothing yet.
+// A lineage is what a cluster shares with its successors.
+type lineage struct {
+	log  *slog.Logger
+	life context.Context
+	end  context.CancelFunc
+
+	current     atomic.Pointer[Cluster]
+	hasReplicas atomic.Bool
+	lastID      atomic.Int64
+
+	// mu is held to change what is in force.
+	mu     sync.Mutex
+	orders map[string]int
+}
+
+// NewCluster starts watching the servers, and does not wait for them. It changes nothing on them.
 func NewCluster(cfg *conf.Config, log *slog.Logger) *Cluster {
-	c := &Cluster{stop: make(chan struct{})}
-	byName := map[string]*Server{}
-	for i, host := range cfg.Hosts {
-		byName[host.Name] = newServer(host, i, cfg.PoolWaitTimeout, log)
-		c.Servers = append(c.Servers, byName[host.Name])
-	}
-	for _, node := range cfg.Nodes {
-		server := byName[node.Host]
-		limits := limits{open: node.MaxOpenConns, idle: node.MaxIdleConns, idleTime: node.MaxIdleTime, wait: cfg.PoolWaitTimeout}
-		c.Nodes = append(c.Nodes, &Node{Name: node.Name, Database: node.Database, Server: server, pool: newPool(server, node.Database, limits)})
-	}
-	go c.closeIdle()
+	l := &lineage{log: log, orders: map[string]int{}}
+	l.life, l.end = context.WithCancel(context.Background())
+	c := (&Cluster{lineage: l}).Next(cfg)
+	c.Commit()
+	go l.closeIdle()
 	return c
 }
 
@@ -60,6 +78,19 @@ func (c *Cluster) Node(name string) *Node {
 	return nil
 }
 
+// Server finds a primary by its name, or returns nil.
+func (c *Cluster) Server(name string) *Server {
+	for _, server := range c.Servers {
+		if server.Name == name {
+			return server
+		}
+	}
+	return nil
+}
+
+// HasReplicas reports whether any primary has one now.
+func (c *Cluster) HasReplicas() bool { return c.hasReplicas.Load() }
+
 // Info describes the first server that has been reached, which sets the dialect that the hub
 // speaks. It is nil until one has.
 func (c *Cluster) Info() *Info {
@@ -71,35 +102,43 @@ func (c *Cluster) Info() *Info {
 	return nil
 }
 
-// Close closes idle connections now, and borrowed ones when they return.
+// Close closes idle connections now, and borrowed ones when they return. It ends the cluster in
+// force, whichever of its line it is called on.
 func (c *Cluster) Close() {
-	close(c.stop)
-	for _, p := range c.pools() {
-		p.close()
+	c.end()
+	for _, server := range c.current.Load().Servers {
+		server.retire()
 	}
 }
 
-func (c *Cluster) pools() (pools []*pool) {
+func (c *Cluster) uses(server *Server) bool {
+	return slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.Server == server })
+}
+
+// all lists each primary, followed by its replicas.
+func (c *Cluster) all() (servers []*Server) {
 	for _, server := range c.Servers {
-		pools = append(pools, server.control, server.spare, server.lateSpare)
+		servers = append(append(servers, server), server.Replicas()...)
 	}
-	for _, node := range c.Nodes {
-		pools = append(pools, node.pool)
-	}
-	return pools
+	return servers
 }
 
-func (c *Cluster) closeIdle() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-c.stop:
-			return
-		case <-ticker.C:
-			for _, p := range c.pools() {
+func (l *lineage) closeIdle() {
+	for pause(l.life, time.Second) {
+		for _, server := range l.current.Load().all() {
+			for _, p := range server.allPools() {
 				p.age()
 			}
 		}
+	}
+}
+
+// pause sleeps, and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

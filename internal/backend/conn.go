@@ -1,10 +1,12 @@
 package backend
 
 import (
+	"net"
 	"sync/atomic"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/conf"
 	"myhub/internal/wire"
 )
 
@@ -31,6 +33,8 @@ type Conn struct {
 	OK wire.OK
 
 	wire      *wire.Conn
+	socket    net.Conn   // beneath any TLS
+	host      *conf.Host // with the account that it logged in with
 	pool      *pool
 	share     *share // of its borrower's user
 	borrower  *Borrower
@@ -41,6 +45,8 @@ type Conn struct {
 	parked    bool // pinned, and not in use
 	foundRows bool
 	tainted   bool
+	wrote     bool   // see MayWrite
+	uncounted uint64 // statements that its pool has yet to count
 	// programsOf is the user whose triggers or stored functions may have run here.
 	programsOf string
 	idleFor    int // seconds, counted by the pool
@@ -66,6 +72,7 @@ type Conn struct {
 func (c *Conn) Close() {
 	if !c.closed.Swap(true) {
 		_ = c.wire.Close()
+		c.Server.track(c, false)
 	}
 }
 
@@ -120,6 +127,7 @@ func (c *Conn) pump() error {
 		if ahead += r.size(); ahead > window && c.sent > c.done {
 			break
 		}
+		c.note(r.SQL)
 		c.wire.StartCommand()
 		packet := c.wire.Begin()
 		if r.Format == wire.Binary {
@@ -132,6 +140,12 @@ func (c *Conn) pump() error {
 		}
 	}
 	return c.flush()
+}
+
+func (c *Conn) note(sql []byte) {
+	if c.uncounted++; c.borrower != nil {
+		c.borrower.Trail.Note(c.Server, sql)
+	}
 }
 
 func (r *Request) size() int {
@@ -227,7 +241,7 @@ func (c *Conn) read() ([]byte, error) {
 	if endsConnection(failure.Code) {
 		c.Close()
 		if failure.Code != mysql.ER_NET_PACKET_TOO_LARGE {
-			return nil, wire.Unreachable(c.Server.Name, failure.Message)
+			return nil, c.Server.unreachable(failure.Message)
 		}
 	}
 	return nil, failure
@@ -259,7 +273,11 @@ func (c *Conn) endReply() {
 func (c *Conn) lost(cause error) error {
 	if !c.Closed() {
 		c.Server.log.Warn("connection lost", "host", c.Server.Name, "cause", cause)
+		c.Server.health.lost.Add(1)
 		c.Close()
 	}
-	return wire.Unreachable(c.Server.Name, "the connection was lost")
+	if c.Server.health.has(silent) {
+		return c.Server.unreachable("it does not answer")
+	}
+	return c.Server.unreachable("the connection was lost")
 }

@@ -13,14 +13,33 @@ import (
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/conf"
 	"myhub/internal/wire"
 )
 
 // dial opens a connection. Its error names the server but not its address or account, because
 // tenants see it; the log has the rest.
 func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, error) {
-	c, err := s.open(ctx, p, foundRows)
-	switch {
+	attempt, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.health.dials.Load().ctx, cancel)()
+	if err := s.refusal(p); err != nil {
+		return nil, err
+	}
+	c, err := s.open(attempt, s.Host(), p.database, foundRows)
+	if proposed := s.proposed.Load(); err != nil && proposed != nil {
+		c, err = s.open(attempt, proposed, p.database, foundRows)
+	}
+	if err == nil {
+		c.pool = p
+		s.track(c, true)
+	}
+	switch refusal := s.refusal(p); { // it may have come too late to be cut
+	case refusal != nil:
+		if err == nil {
+			c.quit()
+		}
+		return nil, refusal
 	case err == nil:
 		if p == s.spare || p == s.lateSpare {
 			c.allowCopies()
@@ -29,14 +48,33 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 	case ctx.Err() != nil:
 		return nil, wire.ErrInterrupted
 	}
-	s.log.Error("cannot connect", "host", s.Name, "address", s.host.Address, "cause", err)
+	if !s.health.has(failing) { // which is logged once
+		s.log.Error("cannot connect", "host", s.Name, "address", s.Host().Address, "cause", err)
+	}
 	if wire.Code(err) == mysql.ER_BAD_DB_ERROR {
-		return nil, wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'", p.database, s.Name)
+		return nil, wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'", p.database, s.Label())
 	}
-	if _, network := errors.AsType[net.Error](err); network || wire.Code(err) != 0 {
-		return nil, wire.Unreachable(s.Name, "cannot connect (see the hub's log)")
+	if _, network := errors.AsType[net.Error](err); network || wire.Code(err) != 0 || attempt.Err() != nil {
+		return nil, s.unreachable("cannot connect (see the hub's log)")
 	}
-	return nil, wire.Unreachable(s.Name, err.Error())
+	return nil, s.unreachable(err.Error())
+}
+
+// Probe runs work on a new connection outside the pools. Its error is the plain cause, for operators.
+func (s *Server) Probe(ctx context.Context, work func(*Conn) error) error {
+	return s.probeAs(ctx, s.Host(), work)
+}
+
+func (s *Server) probeAs(ctx context.Context, host *conf.Host, work func(*Conn) error) error {
+	c, err := s.open(ctx, host, "", false)
+	if err != nil {
+		return err
+	}
+	defer c.quit()
+	ctx, cancel := context.WithTimeout(ctx, host.DownAfter)
+	defer cancel()
+	defer context.AfterFunc(ctx, c.Close)()
+	return work(c)
 }
 
 // allowCopies keeps temporary tables out of MariaDB's binlog, and lets MySQL's lack a primary key.
@@ -49,10 +87,10 @@ func (c *Conn) allowCopies() {
 	}
 }
 
-func (s *Server) open(ctx context.Context, p *pool, foundRows bool) (c *Conn, err error) {
-	ctx, cancel := context.WithTimeout(ctx, s.host.DownAfter)
+func (s *Server) open(ctx context.Context, host *conf.Host, database string, foundRows bool) (c *Conn, err error) {
+	ctx, cancel := context.WithTimeout(ctx, host.DownAfter)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", s.host.Address)
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", host.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -70,12 +108,12 @@ func (s *Server) open(ctx context.Context, p *pool, foundRows bool) (c *Conn, er
 		}
 	}()
 	dialed := func(context.Context, string, string) (net.Conn, error) { return socket, nil }
-	session, err := client.ConnectWithDialer(ctx, "tcp", s.host.Address, s.host.User, s.host.Password, p.database, dialed,
-		func(c *client.Conn) error { return s.configure(c, foundRows) })
+	session, err := client.ConnectWithDialer(ctx, "tcp", host.Address, host.User, host.Password, database, dialed,
+		func(c *client.Conn) error { return configure(c, host, foundRows) })
 	if err != nil {
 		return nil, err
 	}
-	c = &Conn{Server: s, ID: session.GetConnectionID(), wire: wire.NewConn(session.Conn.Conn), pool: p, database: p.database, foundRows: foundRows}
+	c = &Conn{Server: s, ID: session.GetConnectionID(), wire: wire.NewConn(session.Conn.Conn), socket: socket, host: host, database: database, foundRows: foundRows}
 	if err := c.initialize(); err != nil || s.Info() != nil {
 		return c, err
 	}
@@ -87,7 +125,7 @@ func (s *Server) open(ctx context.Context, p *pool, foundRows bool) (c *Conn, er
 }
 
 // configure leaves multi-statements off: the server then runs only the statement that was checked.
-func (s *Server) configure(c *client.Conn, foundRows bool) error {
+func configure(c *client.Conn, host *conf.Host, foundRows bool) error {
 	c.BufferSize = 4096 // used only for the handshake
 	c.SetAttributes(map[string]string{"program_name": "myhub"})
 	c.UnsetCapability(mysql.CLIENT_QUERY_ATTRIBUTES)
@@ -95,13 +133,13 @@ func (s *Server) configure(c *client.Conn, foundRows bool) error {
 	if foundRows {
 		err = errors.Join(err, c.SetCapability(mysql.CLIENT_FOUND_ROWS))
 	}
-	if err != nil || !s.host.TLS {
+	if err != nil || !host.TLS {
 		return err
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	config.ServerName, _, _ = net.SplitHostPort(s.host.Address)
-	if s.host.TLSCA != "" {
-		authorities, err := os.ReadFile(s.host.TLSCA)
+	config.ServerName, _, _ = net.SplitHostPort(host.Address)
+	if host.TLSCA != "" {
+		authorities, err := os.ReadFile(host.TLSCA)
 		if err != nil {
 			return err
 		}

@@ -25,9 +25,21 @@ type Info struct {
 	// DefaultCollation is the number of collation_server.
 	DefaultCollation uint16
 
+	serverID string
+	// identity differs between two servers, and is the same for two addresses of one.
+	identity   string
 	collations map[uint16]Collation
 	byCharset  map[string]Collation
 	logins     sync.Map // Collation to *Settings
+}
+
+// String is the product and its version.
+func (i *Info) String() string {
+	product := "MySQL"
+	if i.MariaDB {
+		product = "MariaDB"
+	}
+	return fmt.Sprintf("%s %d.%d.%d", product, i.Version/10000, i.Version/100%100, i.Version%100)
 }
 
 // A Collation is a collation's name and its character set.
@@ -61,12 +73,14 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 	if info.MariaDB {
 		isolation = "tx_isolation"
 	}
-	globals, err := c.Query("SELECT @@global.sql_mode, @@global." + isolation + ", @@lower_case_table_names, @@max_allowed_packet, @@global.collation_server")
+	globals, err := c.Query("SELECT @@global.sql_mode, @@global." + isolation + ", @@lower_case_table_names, @@max_allowed_packet, @@global.collation_server," +
+		" @@server_id, CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir)")
 	if err != nil {
 		return nil, err
 	}
 	row := globals.Rows[0]
 	info.SQLMode, info.Isolation, info.FoldsNames = string(row[0]), string(row[1]), string(row[2]) != "0"
+	info.serverID, info.identity = string(row[5]), string(row[6])
 	info.MaxAllowedPacket, _ = strconv.Atoi(string(row[3]))
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
 		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)

@@ -31,7 +31,7 @@ func (b *Borrower) Pin(hold Hold, node *Node, need Need) error {
 		return nil
 	}
 	held := b.Held()
-	i := slices.IndexFunc(held, func(c *Conn) bool { return c.Server == node.Server })
+	i := slices.IndexFunc(held, func(c *Conn) bool { return c.Server.Name == node.Server.Name })
 	if i >= 0 {
 		b.pins[hold] = pin{node, held[i]}
 		return nil
@@ -87,9 +87,10 @@ func (b *Borrower) Inspect(hold Hold, work func(*Conn) error) error {
 	return work(c)
 }
 
+// pinnedOn goes by name, since a reload may give the same server another address.
 func (b *Borrower) pinnedOn(server *Server) *Conn {
 	for _, p := range b.pins {
-		if p.conn != nil && p.conn.Server == server {
+		if p.conn != nil && p.conn.Server.Name == server.Name {
 			return p.conn
 		}
 	}

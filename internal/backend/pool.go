@@ -20,15 +20,18 @@ type limits struct {
 type pool struct {
 	server   *Server
 	database string
-	limits   limits
 
 	mu     sync.Mutex
+	limits limits
 	open   int // connections, and places held for those being opened
 	lent   int // those of them that are not idle
 	shares map[string]*share
 	idle   []*Conn // most recently used last
 	queue  []waiter
 	closed bool
+
+	used            usage
+	waits, timeouts uint64
 }
 
 type waiter struct {
@@ -37,19 +40,39 @@ type waiter struct {
 	share *share
 }
 
-func newPool(server *Server, database string, limits limits) *pool {
-	return &pool{server: server, database: database, limits: limits, shares: map[string]*share{}}
+func (p *pool) currentLimits() limits {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.limits
+}
+
+// setLimits serves those whom a higher limit admits. Under a lower one, connections close as they return or age.
+func (p *pool) setLimits(limits limits) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.limits = limits
+	for user, s := range p.shares {
+		s.guaranteed = p.guarantee(user)
+	}
+	for len(p.queue) > 0 && p.lent < limits.open {
+		i := p.nextWaiter()
+		p.queue[i].turn <- p.lend(p.queue[i].share, len(p.idle)-1)
+		p.queue = slices.Delete(p.queue, i, i+1)
+	}
 }
 
 // take returns a connection that meets the need.
 func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 	for {
+		if err := p.server.refusal(p); err != nil {
+			return nil, err
+		}
 		c, share, err := p.claim(ctx, need)
 		if err != nil {
 			return nil, err
 		}
 		// An idle connection has nothing to read unless the server has closed it.
-		if c != nil && (!c.canServe(need) || c.idleFor > 0 && c.wire.Peer() != wire.PeerQuiet) {
+		if c != nil && (!c.canServe(need) || c.Closed() || c.idleFor > 0 && c.wire.Peer() != wire.PeerQuiet) {
 			c.quit()
 			c = nil
 		}
@@ -92,8 +115,10 @@ func (p *pool) claim(ctx context.Context, need Need) (*Conn, *share, error) {
 	}
 	w := waiter{make(chan *Conn, 1), need.holds, share}
 	p.queue = append(p.queue, w)
+	p.waits++
+	patience := p.limits.wait
 	p.mu.Unlock()
-	c, err := p.wait(ctx, w)
+	c, err := p.wait(ctx, w, patience)
 	return c, share, err
 }
 
@@ -123,9 +148,9 @@ func (p *pool) bestIdle(need Need) (index int, usable bool) {
 	return index, usable
 }
 
-func (p *pool) wait(ctx context.Context, w waiter) (*Conn, error) {
-	deadline := time.Now().Add(p.limits.wait)
-	timer := time.NewTimer(min(overdraftAfter, p.limits.wait))
+func (p *pool) wait(ctx context.Context, w waiter, patience time.Duration) (*Conn, error) {
+	deadline := time.Now().Add(patience)
+	timer := time.NewTimer(min(overdraftAfter, patience))
 	defer timer.Stop()
 	for {
 		select {
@@ -138,10 +163,13 @@ func (p *pool) wait(ctx context.Context, w waiter) (*Conn, error) {
 		if c, served := p.overdraw(w); served {
 			return c, nil
 		}
+		if err := p.server.refusal(p); err != nil {
+			return p.leave(w, err)
+		}
 		left := time.Until(deadline)
 		if left <= 0 {
 			return p.leave(w, wire.Errorf(mysql.ER_CON_COUNT_ERROR,
-				"Too many connections: none to server '%s' came free in %v; see maxOpenConns and poolWaitTimeout", p.server.Name, p.limits.wait))
+				"Too many connections: none to server '%s' came free in %v; see maxOpenConns and poolWaitTimeout", p.server.Label(), patience))
 		}
 		timer.Reset(min(time.Second, left))
 	}
@@ -154,7 +182,9 @@ func (p *pool) leave(w waiter, err error) (*Conn, error) {
 	if i < 0 { // its turn came meanwhile
 		return <-w.turn, nil
 	}
-	p.queue = slices.Delete(p.queue, i, i+1)
+	if p.queue = slices.Delete(p.queue, i, i+1); wire.Code(err) == mysql.ER_CON_COUNT_ERROR {
+		p.timeouts++
+	}
 	return nil, err
 }
 
@@ -167,6 +197,11 @@ func (p *pool) put(c *Conn) {
 		c.Close()
 		c.forgetStatements()
 		p.suspectIdle()
+		p.pass(nil, c.share)
+		return
+	}
+	if !sameLogin(c.host, p.server.Host()) {
+		c.quit()
 		p.pass(nil, c.share)
 		return
 	}
@@ -195,7 +230,10 @@ func (p *pool) pass(c *Conn, from *share) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.lent--
-	from.lent--
+	if from.lent--; c != nil {
+		p.used.add(usage{statements: c.uncounted, answered: 1})
+		c.uncounted = 0
+	}
 	switch i := p.nextWaiter(); {
 	case i >= 0:
 		p.lent++
@@ -232,6 +270,11 @@ func (p *pool) close() {
 	p.dropIdle(len(p.idle))
 }
 
+func (p *pool) closeIdle() {
+	p.mu.Lock()
+	p.dropIdle(len(p.idle))
+}
+
 // dropIdle closes the n oldest connections, after releasing the lock that the caller took.
 func (p *pool) dropIdle(n int) {
 	dropped := slices.Clone(p.idle[:n])
@@ -244,7 +287,7 @@ func (p *pool) dropIdle(n int) {
 
 // quit says goodbye, so that the server does not log an aborted connection.
 func (c *Conn) quit() {
-	if c.wire.Peer() == wire.PeerQuiet && c.write(mysql.COM_QUIT, nil) == nil {
+	if !c.Closed() && c.wire.Peer() == wire.PeerQuiet && c.write(mysql.COM_QUIT, nil) == nil {
 		_ = c.flush()
 	}
 	c.Close()

@@ -20,16 +20,21 @@ type share struct {
 	guaranteed int
 }
 
-// shareOf guarantees nothing to the hub's own work, which has no user.
 func (p *pool) shareOf(user string) *share {
 	s := p.shares[user]
 	if s == nil {
-		if s = (&share{}); user != "" {
-			s.guaranteed = max(1, p.limits.open/guaranteedPart)
-		}
+		s = &share{guaranteed: p.guarantee(user)}
 		p.shares[user] = s
 	}
 	return s
+}
+
+// guarantee is nothing for the hub's own work, which has no user.
+func (p *pool) guarantee(user string) int {
+	if user == "" {
+		return 0
+	}
+	return max(1, p.limits.open/guaranteedPart)
 }
 
 // deprived reports whether a user lacks its guaranteed share. All such users together exceed the

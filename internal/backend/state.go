@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -19,6 +20,8 @@ type Need struct {
 	// and leave that statement to commit by itself.
 	Manual bool
 	Counts Counts
+	// Together is set for a read that must agree with reads of other servers.
+	Together bool
 
 	holds holding
 	user  string
@@ -69,6 +72,9 @@ func (c *Conn) Meet(need Need) error {
 		c.database = need.Database
 	}
 	changes := need.Settings.changesFrom(c.settings)
+	if c.Server.IsReplica() {
+		changes = slices.DeleteFunc(changes, setsAccessMode)
+	}
 	if need.Manual && !c.manual {
 		changes = append(changes, "autocommit=0")
 	} else if c.manual && !need.Manual {
@@ -85,6 +91,10 @@ func (c *Conn) Meet(need Need) error {
 	c.settings, c.manual = need.Settings, need.Manual
 	c.noteVariables()
 	return nil
+}
+
+func setsAccessMode(assignment string) bool {
+	return strings.HasPrefix(assignment, "tx_read_only=") || strings.HasPrefix(assignment, "transaction_read_only=")
 }
 
 // Adopt records that a statement has changed the connection's variables to these.
@@ -128,5 +138,9 @@ func (c *Conn) Reset() error {
 
 func (c *Conn) initialize() error {
 	c.settings, c.manual, c.variables = OwnSettings, false, nil
-	return c.Exec("SET SESSION autocommit=1,completion_type=0," + newSettings(baseline).key + "," + OwnSettings.key)
+	statements := []string{"SET SESSION autocommit=1,completion_type=0," + newSettings(baseline).key + "," + OwnSettings.key}
+	if c.Server.IsReplica() { // a view can hide a function that writes, and read_only does not bind every account
+		statements = append(statements, "SET SESSION TRANSACTION READ ONLY")
+	}
+	return c.Exec(statements...)
 }

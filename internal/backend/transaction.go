@@ -13,7 +13,8 @@ import (
 // not be one that commits.
 func (c *Conn) Precede(statements ...string) {
 	for _, sql := range statements {
-		if c.write(mysql.COM_QUERY, []byte(sql)) == nil {
+		if text := []byte(sql); c.write(mysql.COM_QUERY, text) == nil {
+			c.note(text)
 			c.preceding++
 		}
 	}

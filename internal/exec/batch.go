@@ -168,7 +168,12 @@ func (b *batch) deal(flight uint64, failure error) bool {
 		b.giveUp()
 		return false
 	}
+	var sent []byte
 	for _, m := range b.aboard {
+		if m.record && sent == nil {
+			sent = slices.Clone(b.sql)
+		}
+		m.sent = sent
 		i, found := slices.BinarySearchFunc(b.found, m.key, func(r foundRow, key int64) int { return cmp.Compare(r.key, key) })
 		if m.columns, m.found = b.columns, found; found {
 			m.row = b.appendRow(m.row[:0], m.format, b.rows[b.found[i].start:b.found[i].end])

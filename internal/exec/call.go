@@ -161,6 +161,7 @@ func (c *Call) End() {
 	clear(c.params)
 	clear(c.values)
 	c.Params = nil
+	c.Borrower.Trail.Reset()
 }
 
 // with runs work under other settings.

@@ -44,6 +44,7 @@ type member struct {
 	key    int64
 	part   *schema.Part
 	format wire.Format
+	record bool // it wants sent
 	wake   chan struct{}
 
 	// leads is the flight that it makes by itself, with the lane waiting behind it, or 0.
@@ -52,6 +53,7 @@ type member struct {
 	columns []wire.Column
 	found   bool
 	row     []byte
+	sent    []byte // the batch's text
 }
 
 func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
@@ -59,11 +61,13 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 	if !mergeable || !l.allowsRow(c) {
 		return c.relay(node, r.Direct, nil, out)
 	}
+	node = c.Borrower.Place(node, false)
 	identity, rest, mergeable := l.identify(c, node)
 	if !mergeable {
 		return c.relay(node, r.Direct, nil, out)
 	}
 	m := &c.member
+	m.record, m.sent = c.Borrower.Trail.Record, nil
 	if m.key, m.part, m.format, m.columns, m.leads = key, c.bound[0], c.Format, nil, 0; m.wake == nil {
 		m.wake = make(chan struct{}, 1)
 	}
@@ -81,6 +85,7 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 			return err
 		}
 		if m.columns != nil {
+			c.Borrower.Trail.Note(node.Server, m.sent)
 			return m.deliver(out)
 		}
 	}
@@ -102,7 +107,7 @@ func (l *Lookup) allowsRow(c *Call) bool {
 
 // identify writes what members of one lane have in common, which ends with their Rest.
 func (l *Lookup) identify(c *Call, node *backend.Node) (identity, rest []byte, ok bool) {
-	b := append(strconv.AppendInt(c.output.SQL[:0], int64(node.Server.Order), 10), c.settings.Key()...)
+	b := append(strconv.AppendInt(c.output.SQL[:0], node.Server.ID, 10), c.settings.Key()...)
 	start := len(b)
 	c.output.SQL, c.local = b, (*inlinedValues)(c)
 	for _, hole := range l.RestHoles {

@@ -30,7 +30,7 @@ type namedLocks struct {
 }
 
 func (s *Session) pin(hold backend.Hold, node *backend.Node, what string) error {
-	if at := s.Borrower.PinnedAt(hold); at != nil && at.Server != node.Server {
+	if at := s.Borrower.PinnedAt(hold); at != nil && at.Server.Name != node.Server.Name {
 		return wire.Unsupported(what+" in schemas on two servers at once", "use a session for each")
 	}
 	return s.Borrower.Pin(hold, node, backend.Need{Settings: s.Settings, Counts: s.Counts})
