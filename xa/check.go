@@ -13,7 +13,22 @@ const cannotSeeWaits = "the account cannot read lock waits, so only a lock timeo
 
 // Check lists the settings and missing grants that keep a server from doing its part in
 // transactions across servers.
-func Check(ctx context.Context, server *backend.Server) (problems []string, err error) {
+func Check(ctx context.Context, server *backend.Server) ([]string, error) {
+	problems, err := CheckSettings(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = prepared(ctx, server); isDenied(err) {
+		problems = append(problems, "the account cannot run XA RECOVER, so a commit that a crash interrupts keeps its locks; grant XA_RECOVER_ADMIN")
+	}
+	if _, err = lockWaits(ctx, server); isDenied(err) {
+		problems = append(problems, cannotSeeWaits)
+	}
+	return problems, nil
+}
+
+// CheckSettings is Check without the grants.
+func CheckSettings(ctx context.Context, server *backend.Server) (problems []string, err error) {
 	result, err := server.Query(ctx, "SHOW GLOBAL VARIABLES WHERE variable_name IN "+
 		"('innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'innodb_snapshot_isolation', 'performance_schema')")
 	if err != nil {
@@ -37,9 +52,5 @@ func Check(ctx context.Context, server *backend.Server) (problems []string, err 
 		"innodb_snapshot_isolation is ON, so a transaction that writes before it reads can see half of a commit; set it to OFF")
 	report(!server.Info().MariaDB && settings["performance_schema"] != "ON",
 		"performance_schema is OFF, so only a lock timeout ends a deadlock across servers; set it to ON")
-	_, err = prepared(ctx, server)
-	report(isDenied(err), "the account cannot run XA RECOVER, so a commit that a crash interrupts keeps its locks; grant XA_RECOVER_ADMIN")
-	_, err = lockWaits(ctx, server)
-	report(isDenied(err), cannotSeeWaits)
 	return problems, nil
 }

@@ -116,6 +116,9 @@ func (t *Tx) commitInTwoPhases() error {
 
 	pass := gate.enterCommit(serversOf(writers))
 	left, err := t.decideAndFinish(anchor)
+	for _, b := range writers {
+		b.conn.Server.NoteSharedCommit()
+	}
 	t.coordinator.spanning.remove(t) // first, or recovery could take the branches for finished
 	t.coordinator.doubts.takeOver(left)
 	gate.leave(pass)

@@ -64,6 +64,7 @@ func (c *Coordinator) Start(ctx context.Context) {
 }
 
 // SetCluster takes the servers of a reloaded configuration, matching them to the old ones by name.
+// One with a new address is searched for branches in doubt before it is read together with others.
 func (c *Coordinator) SetCluster(cluster *backend.Cluster) {
 	top := newTopology(cluster)
 	c.topology.Store(top)
@@ -100,6 +101,7 @@ type topology struct {
 	// servers have one node each, the same for every hub. It is empty if nothing can span servers.
 	servers []*backend.Node
 	ledgers sync.Map // ledgerPlace to *ledger
+	notices sync.Map // ledgerPlace to whether the format of its notices is known
 }
 
 func newTopology(cluster *backend.Cluster) *topology {

@@ -49,10 +49,12 @@ type doubts struct {
 	gate *gate
 	down atomic.Pointer[map[string]time.Time] // when a pass began that could not reach the server
 
-	mu       sync.Mutex
-	started  bool
-	branches map[branchKey]*doubt
-	scanned  map[string]bool // for each server, whether it has ever been
+	mu        sync.Mutex
+	started   bool
+	top       *topology
+	unsettled map[string]time.Time // as the gate was last told
+	branches  map[branchKey]*doubt
+	scanned   map[string]bool // for each server, whether it has ever been
 }
 
 func (ds *doubts) start(top *topology) {
@@ -67,9 +69,9 @@ func (ds *doubts) follow(top *topology) {
 	ds.change(func() {
 		scanned := map[string]bool{}
 		for _, node := range top.servers {
-			scanned[node.Server.Name] = ds.scanned[node.Server.Name]
+			scanned[node.Server.Name] = ds.scanned[node.Server.Name] && ds.top.server(node.Server.Name).Server == node.Server
 		}
-		if ds.started {
+		if ds.top = top; ds.started {
 			ds.scanned = scanned
 		}
 		maps.DeleteFunc(ds.branches, func(key branchKey, _ *doubt) bool { return top.server(key.server) == nil })
@@ -101,8 +103,11 @@ func (ds *doubts) takeOver(branches []*branch) {
 
 // note takes in the scans of one pass together, since a server that returns can explain the
 // branches on others.
-func (ds *doubts) note(scans []scan, began time.Time) {
+func (ds *doubts) note(top *topology, scans []scan, began time.Time) {
 	ds.change(func() {
+		if top != ds.top { // they may be of an address that has since changed
+			return
+		}
 		down := map[string]time.Time{}
 		anyFirst := slices.ContainsFunc(scans, func(s scan) bool { return s.reached && !ds.scanned[s.server] })
 		for _, s := range scans {
@@ -181,5 +186,11 @@ func (ds *doubts) change(edit func()) {
 			unsettled[d.server] = d.failedAt
 		}
 	}
+	for server := range ds.unsettled {
+		if _, still := unsettled[server]; !still && ds.top != nil && ds.top.server(server) != nil {
+			ds.top.server(server).Server.NoteRecovery()
+		}
+	}
+	ds.unsettled = unsettled
 	ds.gate.setUnsettled(unsettled)
 }

@@ -37,7 +37,7 @@ func (c *Coordinator) recoverOnce(ctx context.Context) (again bool) {
 	top, began := c.topology.Load(), time.Now()
 	scans := scanAll(ctx, top)
 	c.keepOrphans(ctx, top, scans)
-	c.doubts.note(scans, began)
+	c.doubts.note(top, scans, began)
 
 	var attempts sync.WaitGroup
 	var waiting atomic.Bool

@@ -6,6 +6,7 @@ package exec
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"myhub/idgen"
 	"myhub/internal/backend"
@@ -47,7 +48,8 @@ type Engine struct {
 	UniqueKeys   *unique.Registry
 	MaxMoveBytes int64
 
-	paddings sync.Map // collation name to padding
+	paddings sync.Map      // collation name to padding
+	fenced   atomic.Uint64 // one more than the catalog's version at the last fence
 }
 
 // A Session is the part of a client's state that statements read and change.
@@ -116,6 +118,8 @@ type Call struct {
 	Skipped uint64
 	// Assigned has the variables that the statement set, as SQL literals.
 	Assigned map[string]string
+	// SubTables counts those that the statement was routed to.
+	SubTables int
 	// Derived has the subqueries that stand in for tables of the catalog.
 	Derived [][]byte
 
@@ -160,7 +164,7 @@ func (c *Call) End() {
 	}
 	clear(c.params)
 	clear(c.values)
-	c.Params = nil
+	c.Params, c.SubTables = nil, 0
 	c.Borrower.Trail.Reset()
 }
 

@@ -116,6 +116,7 @@ func (ins *Insert) Run(c *Call, out Sink) error {
 	if err := run.place(); err != nil {
 		return c.logicalError(err)
 	}
+	c.SubTables = partsIn(run.targets)
 	if run.completeKeys(); ins.Returns {
 		return run.writeReturning(out)
 	}

@@ -49,6 +49,7 @@ type Table struct {
 // enter makes the scope the call's, and finds the sub-tables that the statement's values allow.
 func (c *Call) enter(scope *Scope) error {
 	c.scope, c.digits, c.keyPart = scope, c.digits[:0], c.keyPart[:0]
+	c.SubTables = 0
 	for len(c.parts) < len(scope.Tables) {
 		c.parts, c.bound = append(c.parts, rules.Set{}), append(c.bound, nil)
 	}
@@ -63,6 +64,7 @@ func (c *Call) enter(scope *Scope) error {
 		} else if err := c.narrow(table.Condition, table, &c.parts[i], 0); err != nil {
 			return err
 		}
+		c.SubTables += c.parts[i].Count()
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/catalog"
 	"myhub/internal/exec"
+	"myhub/internal/meter"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
@@ -27,6 +28,8 @@ type Plan struct {
 	Root    exec.Statement
 	Control Control
 
+	// Database is the default database under which it was made.
+	Database string
 	// Schemas are those that the statement names. The user's access is checked at every execution.
 	Schemas []*schema.Schema
 	Writes  bool
@@ -50,6 +53,9 @@ type Plan struct {
 	Outline string
 	// Unprofiled marks the statements that show profiles.
 	Unprofiled bool
+
+	// Shape is the one thing that changes: where sessions count its executions.
+	Shape meter.Slot
 
 	pins []pin
 }
@@ -89,7 +95,7 @@ type planner struct {
 }
 
 func build(r *Request) (*Plan, error) {
-	p := &planner{Request: r, Source: r.Statement.Tokenize(), plan: &Plan{}}
+	p := &planner{Request: r, Source: r.Statement.Tokenize(), plan: &Plan{Database: r.Database}}
 	var err error
 	if p.plan.Control, err = p.control(); err == nil && p.plan.Control == nil {
 		p.plan.Root, err = p.statement()

@@ -120,8 +120,8 @@ func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 	if inner.Root == nil || inner.Locks != nil {
 		return nil, wire.Unsupported("a view over sharded tables in this statement", "read the view in a statement of its own")
 	}
-	own := p.plan
-	p.plan = new(*inner.Plan)
+	own, innerPins := p.plan, inner.pins
+	p.plan = inner.Plan // made for this statement alone
 	p.plan.Root, p.plan.pins, p.plan.Outline = expanded{views, inner.Root}, own.pins, own.Outline
 	for _, s := range own.Schemas {
 		if !slices.Contains(p.plan.Schemas, s) {
@@ -132,21 +132,21 @@ func (p *planner) throughViews(views *viewsNamed) (*Plan, error) {
 		p.plan.Tables[i].Implied = true
 	}
 	p.plan.Blacklisted = p.plan.Blacklisted || p.blacklisted()
-	p.pinAlike(inner, written)
+	p.pinAlike(inner.statement, innerPins, written)
 	return p.plan, nil
 }
 
 // pinAlike pins those of the client's literals on which the inner plan depends. They keep their order there.
-func (p *planner) pinAlike(inner textPlan, views []sqltext.Span) {
+func (p *planner) pinAlike(inner *sqltext.Statement, pins []pin, views []sqltext.Span) {
 	token := -1
-	for i, hole := range inner.statement.Holes {
+	for i, hole := range inner.Holes {
 		if hole.Kind == sqltext.CommentHole || slices.ContainsFunc(views, func(s sqltext.Span) bool { return s.Holds(int(hole.Start)) }) {
 			continue
 		}
 		for token++; token < len(p.Tokens) && p.Kind(token) != sqltext.Literal; {
 			token++
 		}
-		if slices.ContainsFunc(inner.pins, func(pin pin) bool { return pin.hole == i }) {
+		if slices.ContainsFunc(pins, func(pin pin) bool { return pin.hole == i }) {
 			p.pinned(token)
 		}
 	}
