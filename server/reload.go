@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"myhub/conf"
-	"myhub/internal/backend"
 	"myhub/internal/control"
 )
 
@@ -36,17 +35,20 @@ func (s *Server) reload(_ bool) error {
 		return err
 	}
 	defer abandon()
-	cluster := backend.NewCluster(next.Config, s.log)
+	cluster := old.Engine.Cluster.Next(next.Config)
 	next.assemble(cluster, old.Engine, s.log)
 	next.Engine.Catalog.Succeed(old.Engine.Catalog)
-	if err := next.Engine.Catalog.Provision(s.ctx); err != nil {
-		cluster.Close()
+	if err = cluster.Check(s.ctx); err == nil {
+		err = next.Engine.Catalog.Provision(s.ctx)
+	}
+	if err != nil {
+		cluster.Discard()
 		return err
 	}
+	cluster.Commit()
 	next.Engine.Coordinator.SetCluster(cluster)
 	commitMonitoring()
 	s.enforce(next)
-	old.Engine.Cluster.Close()
 	return nil
 }
 

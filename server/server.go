@@ -65,6 +65,7 @@ func Start(path string) (_ *Server, err error) {
 	s.hub = session.NewHub(next.Snapshot, s.monitoring.logs)
 	if err = next.Engine.Catalog.Provision(s.ctx); err == nil {
 		next.Engine.Coordinator.Start(s.ctx)
+		next.Engine.AwaitReplicas(s.ctx)
 		s.listener, err = net.Listen("tcp", next.Config.Listen)
 	}
 	if err == nil {
