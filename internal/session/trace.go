@@ -2,7 +2,6 @@ package session
 
 import (
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -22,14 +21,13 @@ type trace struct {
 	plan *plan.Plan
 	// inner is the text that EXECUTE or SET STATEMENT went on to run.
 	inner []byte
-
-	mu     sync.Mutex
-	record *logs.Statement // nil unless logSql is on
+	// record is nil unless logSql is on.
+	record *logs.Statement
 }
 
 func (s *Session) beginStatement() {
 	s.trace.began, s.trace.plan, s.trace.inner = time.Since(s.hub.started), nil, nil
-	if s.snapshot.Config.LogSQL {
+	if s.Borrower.Trail.Record = s.snapshot.Config.LogSQL; s.snapshot.Config.LogSQL {
 		s.trace.record = new(logs.Statement)
 	}
 }
@@ -44,7 +42,7 @@ func (s *Session) running(p *plan.Plan) {
 // endStatement takes the default database under which the text was planned.
 func (s *Session) endStatement(text []byte, params []wire.Param, database string, err error) {
 	t, cfg := &s.trace, s.snapshot.Config
-	o := meter.Outcome{Took: time.Since(s.hub.started) - t.began}
+	o := meter.Outcome{Took: time.Since(s.hub.started) - t.began, Servers: len(s.Borrower.Trail.Servers), SubTables: s.call.SubTables}
 	var failure *wire.Error
 	if err != nil && !errors.Is(err, errQuit) {
 		failure = wire.AsError(err)
@@ -67,6 +65,12 @@ func (s *Session) endStatement(text []byte, params []wire.Param, database string
 		r.Started, r.Took, r.Connection, r.User, r.Address, r.Database = time.Now().Add(-o.Took), o.Took, s.ConnectionID, s.User, s.Host, database
 		r.Dialect, r.SQL, r.Inner = s.Dialect, logs.NewSQL(text, params), logs.NewSQL(t.inner, nil)
 		r.SubTables, r.Rows, r.Error, r.Misread = o.SubTables, o.Rows, failure, misread
+		for _, server := range s.Borrower.Trail.Servers {
+			r.Nodes = append(r.Nodes, server.Name)
+		}
+		for _, sent := range s.Borrower.Trail.Sent {
+			r.AddSent(sent.Server.Name, []byte(sent.SQL), nil)
+		}
 		s.hub.Logs.Record(r, cfg.LogSQL, slow)
 	}
 	t.plan, t.inner, t.record = nil, nil, nil
@@ -74,7 +78,31 @@ func (s *Session) endStatement(text []byte, params []wire.Param, database string
 
 // count makes no new shape of a statement that was misread, where a password may stand unquoted.
 func (s *Session) count(o meter.Outcome, database string, misread bool) {
-	s.hub.Meter.CountShapeless(database, o)
+	p, shape := s.trace.plan, (*meter.Shape)(nil)
+	if p != nil {
+		shape = p.Shape.Shape()
+	}
+	if shape == nil {
+		if p != nil && len(p.Schemas) > 0 && s.account.MayUse(p.Schemas[0].Name) {
+			database = p.Schemas[0].Name
+		}
+		if misread || o.Error == mysql.ER_DBACCESS_DENIED_ERROR {
+			s.hub.Meter.CountShapeless(database, o)
+			return
+		}
+		shape = s.hub.Meter.Enroll(&p.Shape, database, p.Outline, kindOf(p))
+	}
+	s.hub.Meter.Count(shape, o)
+}
+
+func kindOf(p *plan.Plan) meter.Kind {
+	switch {
+	case p.Writes || p.Defines:
+		return meter.Write
+	case p.UsesTables:
+		return meter.Read
+	}
+	return meter.Other
 }
 
 // RefusedLogin counts and logs one.

@@ -1,0 +1,96 @@
+import { h, hideTip, showTip } from "./dom.js";
+import { clock, count, none, whole, bytes } from "./format.js";
+
+// Plots are drawn in a square of this side, which the style stretches.
+const side = 1000;
+const canvas = (props, ...children) => h("svg", { viewBox: `0 0 ${side} ${side}`, preserveAspectRatio: "none", ...props }, children);
+
+// An axis ends at a round number whose half is round too.
+function roundUp(n) {
+  const power = 10 ** Math.floor(Math.log10(n));
+  return power * [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= n);
+}
+
+function frame(top, format, picture, labels) {
+  return h("div.plot", h("div.scale", [top, top / 2, 0].map((value) => h("span", format(value)))), picture, h("div.marks", labels));
+}
+
+const grid = () => [0, side / 2, side].map((y) => h("line.grid", { x1: 0, x2: side, y1: y, y2: y }));
+
+function across(event) {
+  const box = event.currentTarget.getBoundingClientRect();
+  return Math.min(Math.max((event.clientX - box.left) / box.width, 0), 0.9999);
+}
+
+export const key = (color, ...label) => h("span.key", h("i", { class: color }), label);
+
+// timePlot draws series of {name, color, value(point)}. A value of null is a gap.
+// cursor is {time, move(time)}, which all plots share.
+export function timePlot({ title, points, end, span, series, format, least, stacked, cursor }) {
+  const xOf = (time) => (side * (1 - (end - time) / span.length)).toFixed(1);
+  const rows = points.map((point) => {
+    let sum = 0;
+    const values = series.map((s) => s.value(point));
+    return { time: Date.parse(point.End), values, heights: stacked ? values.map((value) => (sum += value)) : values };
+  }).filter((row) => row.time >= end - span.length);
+  const top = roundUp(Math.max(least, ...rows.flatMap((row) => row.heights)));
+  const at = (row, height) => `${xOf(row.time)} ${(side * (1 - height / top)).toFixed(1)}`;
+
+  const curves = series.map((s, i) => {
+    // "h0" makes a dot of a point that has no neighbor.
+    const line = rows.map((row, r) => (row.heights[i] == null ? "" : `${rows[r - 1]?.heights[i] == null ? "M" : "L"}${at(row, row.heights[i])}h0`)).join("");
+    const floor = rows.map((row) => `L${at(row, row.heights[i - 1] ?? 0)}`).reverse().join("");
+    return [stacked && h("path.area", { class: s.color, d: line + floor }), h("path.line", { class: s.color, d: line })];
+  });
+
+  const onpointermove = (event) => {
+    const time = end - (1 - across(event)) * span.length;
+    const row = rows.reduce((best, other) => (Math.abs(other.time - time) < Math.abs(best.time - time) ? other : best), rows[0]);
+    if (!row) return;
+    cursor.move(row.time);
+    showTip(event, h("b", clock(row.time, true)), series.map((s, i) => h("p", key(s.color, s.name), h("span", row.values[i] == null ? none : format(row.values[i])))));
+  };
+  const onpointerleave = () => {
+    cursor.move(null);
+    hideTip();
+  };
+  const picture = canvas({ role: "img", "aria-label": title, onpointermove, onpointerleave }, grid(), curves.reverse(),
+    cursor.time && h("line.cursor", { x1: xOf(cursor.time), x2: xOf(cursor.time), y1: 0, y2: side }));
+
+  const labels = [];
+  const offset = new Date(end).getTimezoneOffset() * 60e3;
+  for (let time = end - ((end - offset) % span.tick); time > end - span.length; time -= span.tick) {
+    labels.push(h("span", { style: `left:${xOf(time) / 10}%` }, clock(time)));
+  }
+  return frame(top, format, picture, labels);
+}
+
+// One path holds any number of bars. Those too thin to have gaps touch.
+function bars(indexes, total, heightOf) {
+  const step = side / total;
+  const gap = total > 160 ? 0 : step * 0.16;
+  const bar = (i) => `M${(i * step + gap / 2).toFixed(2)} ${side}v${(-side * heightOf(i)).toFixed(1)}h${(step - gap).toFixed(2)}V${side}z`;
+  return indexes.map(bar).join("");
+}
+
+export function profile(values) {
+  const top = Math.max(1, ...values);
+  return canvas({ class: "profile", "aria-hidden": true }, h("path.bar.c0", { d: bars([...values.keys()], values.length, (i) => Math.max(0.05, values[i] / top)) }));
+}
+
+// subTablePlot has a bar for each sub-table, in key order, and a line at their mean.
+export function subTablePlot(subTables, colorOf) {
+  const known = subTables.filter((s) => s.Known);
+  const top = roundUp(Math.max(2, ...subTables.map((s) => s.Rows)));
+  const mean = side * (1 - known.reduce((sum, s) => sum + s.Rows, 0) / Math.max(1, known.length) / top);
+  const byColor = Map.groupBy(subTables.keys(), (i) => colorOf(subTables[i]));
+  const onpointermove = (event) => {
+    const s = subTables[Math.floor(across(event) * subTables.length)];
+    showTip(event, h("b", s.Name), h("p", s.Keys), h("p", key(colorOf(s), `${s.Node} on ${s.Server}`)),
+      h("p", s.Known ? `${whole(s.Rows)} rows, ${bytes(s.Bytes)}` : "size unknown"));
+  };
+  const picture = canvas({ role: "img", "aria-label": "Rows in each sub-table", onpointermove, onpointerleave: hideTip }, grid(),
+    [...byColor].map(([color, indexes]) => h("path.bar", { class: color, d: bars(indexes, subTables.length, (i) => subTables[i].Rows / top) })),
+    h("line.cursor", { x1: 0, x2: side, y1: mean, y2: mean }));
+  return frame(top, count, picture, [h("span.first", subTables[0].Name), subTables.length > 1 && h("span.last", subTables.at(-1).Name)]);
+}
