@@ -187,8 +187,8 @@ func TestReloadUnderLoad(t *testing.T) {
 			hubtest.Await(t, "the transfers go on", func() bool { return transfers.Load() > before+4 })
 		}
 		open.Must("INSERT INTO accounts VALUES (6, -7), (8, 0)", "COMMIT", "INSERT INTO mine VALUES (1)")
-		open.Expect("SELECT COUNT(*), SUM(balance), RELEASE_LOCK('mine') FROM accounts WHERE id >= 4", "3,0,1")
-		open.Expect("SELECT n FROM mine", "1")
+		open.Expect("SELECT COUNT(*), SUM(balance) FROM accounts WHERE id >= 4", "3,0")
+		open.Expect("SELECT n, RELEASE_LOCK('mine') FROM mine", "1,1")
 	})
 }
 
