@@ -1,20 +1,14 @@
 package test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"errors"
 	"net"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -22,25 +16,6 @@ import (
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
 )
-
-// loopbackCertificate returns a self-signed certificate for 127.0.0.1 and its key, as PEM.
-func loopbackCertificate(t *testing.T) (certificate, key string) {
-	t.Helper()
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "myhub test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	signed, signErr := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	encoded, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	if err := errors.Join(signErr, keyErr); err != nil {
-		t.Fatal(err)
-	}
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
-}
 
 // trusting connects with TLS.
 func trusting(certificate string) client.Option {
@@ -78,7 +53,7 @@ func expectLogin(t *testing.T, hub *hubtest.Hub, want uint16, user, password, da
 }
 
 func TestLogins(t *testing.T) {
-	certificate, key := loopbackCertificate(t)
+	certificate, key := hubtest.Certificate(t)
 	config := hubtest.Config{
 		Fixture:  []string{"users"},
 		Settings: "<tlsCert>cert.pem</tlsCert><tlsKey>key.pem</tlsKey>",

@@ -58,7 +58,7 @@ func TestReloadAppliesUsers(t *testing.T) {
 		next.Users = `<user name="late" password="late"/><user name="moved" password="moved" ip="127.0.9.*"/><user name="exposed" password="exposed" requireTls="true"/>
 			<user name="rekeyed" password="new"/><user name="demoted" password="demoted" readOnly="true"/>
 			<user name="evicted" password="evicted" db="other"/><user name="slowed" password="slowed" maxQueryTime="50" maxConnections="1"/>`
-		certificate, key := loopbackCertificate(t)
+		certificate, key := hubtest.Certificate(t)
 		next.Settings, next.Files = "<tlsCert>cert.pem</tlsCert><tlsKey>key.pem</tlsKey>", map[string]string{"cert.pem": certificate, "key.pem": key}
 		mustReload(t, hub, next)
 
@@ -85,7 +85,7 @@ func TestReloadAppliesUsers(t *testing.T) {
 			t.Errorf("the new time limit does not hold: %s", got)
 		}
 
-		next.Files["cert.pem"], next.Files["key.pem"] = loopbackCertificate(t)
+		next.Files["cert.pem"], next.Files["key.pem"] = hubtest.Certificate(t)
 		mustReload(t, hub, next)
 		expectLogin(t, hub, 0, "exposed", "exposed", hub.Schema, trusting(next.Files["cert.pem"]))
 	})

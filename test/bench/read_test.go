@@ -4,46 +4,80 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
+const lookup = "SELECT name FROM customers WHERE id = ?"
+
 func BenchmarkLookups(b *testing.B) {
-	const rows, clients = 100_000, 64
+	const rows = 100_000
 	r := newRig(b)
 	r.fill(b, customers, rows, true)
-	const query = "SELECT name FROM customers WHERE id = "
-	run := func(b *testing.B, lookup func(id int) (*sql.Rows, error)) {
-		b.SetParallelism(max(clients/runtime.GOMAXPROCS(0), 1))
-		b.RunParallel(func(pb *testing.PB) {
-			for pb.Next() {
-				found, err := lookup(rand.IntN(rows))
-				count(b, found, err)
-			}
+	lookups := func(name string, clients int) {
+		r.inBothForms(b, name, func(b *testing.B, s sender) {
+			together(b, clients, func() { s.read(b, lookup, rand.IntN(rows)) })
 		})
 	}
-	r.each(b, "text", func(b *testing.B, db *sql.DB) {
-		run(b, func(id int) (*sql.Rows, error) { return db.Query(fmt.Sprint(query, id)) })
-	})
-	r.each(b, "prepared", func(b *testing.B, db *sql.DB) {
-		prepared, err := db.Prepare(query + "?")
-		if err != nil {
-			b.Fatal(err)
-		}
-		defer prepared.Close()
-		run(b, func(id int) (*sql.Rows, error) { return prepared.Query(id) })
-	})
+	for _, clients := range []int{1, 64, 2000} {
+		lookups(fmt.Sprint(clients, "-clients"), clients)
+	}
+	r.config.Settings += "<logSql>on</logSql>"
+	if err := r.hub.Reload(b, r.config); err != nil {
+		b.Fatal(err)
+	}
+	lookups("64-clients-logged", 64)
+}
+
+// BenchmarkNewShapes sends statements that no cache has seen.
+func BenchmarkNewShapes(b *testing.B) {
+	const rows, clients = 100_000, 16
+	r := newRig(b)
+	r.fill(b, customers, rows, true)
+	var shapes atomic.Int64
+	for _, q := range []struct{ name, sql string }{
+		{"lookup", "SELECT name AS c%d FROM customers WHERE id = ?"},
+		{"top-ten", "SELECT id, name AS c%d FROM customers WHERE id > ? ORDER BY id LIMIT 10"},
+	} {
+		r.each(b, q.name+"/text", func(b *testing.B, db *sql.DB) {
+			together(b, clients, func() { sender{db: db}.read(b, fmt.Sprintf(q.sql, shapes.Add(1)), rand.IntN(rows-10)) })
+		})
+		r.each(b, q.name+"/prepared", func(b *testing.B, db *sql.DB) {
+			together(b, clients, func() {
+				found, err := db.Query(fmt.Sprintf(q.sql, shapes.Add(1)), rand.IntN(rows-10))
+				count(b, found, err)
+			})
+		})
+	}
+}
+
+func BenchmarkInLists(b *testing.B) {
+	const rows, clients = 100_000, 16
+	r := newRig(b)
+	r.fill(b, customers, rows, true)
+	for length := 1; length <= 10_000; length *= 10 {
+		query := "SELECT name FROM customers WHERE id IN (?" + strings.Repeat(",?", length-1) + ")"
+		r.inBothForms(b, fmt.Sprint(length), func(b *testing.B, s sender) {
+			together(b, clients, func() {
+				ids := make([]int, length)
+				for i := range ids {
+					ids[i] = rand.IntN(rows)
+				}
+				s.read(b, query, ids...)
+			})
+		})
+	}
 }
 
 var queries = []struct{ name, sql string }{
-	{"grouping", "SELECT id % 1000 g, COUNT(*), SUM(amount), AVG(amount) FROM orders WHERE amount > %s GROUP BY g"},
-	{"grouping-having", "SELECT id % 1000 g, SUM(amount) / COUNT(*) FROM orders WHERE amount > %s GROUP BY g HAVING COUNT(*) > 1"},
-	{"colocated-join", "SELECT c.city, SUM(o.amount) FROM customers c JOIN orders o ON o.customer = c.id WHERE o.amount > %s GROUP BY c.city"},
-	{"cross-server-join", "SELECT c.city, SUM(o.amount) FROM customers c JOIN orders o ON o.referrer = c.id WHERE o.amount > %s GROUP BY c.city"},
-	{"cross-server-join-of-10", "SELECT c.name FROM orders o JOIN customers c ON o.referrer = c.id WHERE o.customer = 7 AND o.amount >= %s - 1"},
-	{"sort", "SELECT id, note FROM orders WHERE amount > %s ORDER BY note"},
+	{"grouping", "SELECT id % 1000 g, COUNT(*), SUM(amount), AVG(amount) FROM orders WHERE amount > ? GROUP BY g"},
+	{"grouping-having", "SELECT id % 1000 g, SUM(amount) / COUNT(*) FROM orders WHERE amount > ? GROUP BY g HAVING COUNT(*) > 1"},
+	{"colocated-join", "SELECT c.city, SUM(o.amount) FROM customers c JOIN orders o ON o.customer = c.id WHERE o.amount > ? GROUP BY c.city"},
+	{"cross-server-join", "SELECT c.city, SUM(o.amount) FROM customers c JOIN orders o ON o.referrer = c.id WHERE o.amount > ? GROUP BY c.city"},
+	{"cross-server-join-of-10", "SELECT c.name FROM orders o JOIN customers c ON o.referrer = c.id WHERE o.customer = 7 AND o.amount >= ? - 1"},
+	{"sort", "SELECT id, note FROM orders WHERE amount > ? ORDER BY note"},
 }
 
 func BenchmarkQueries(b *testing.B) {
@@ -53,16 +87,9 @@ func BenchmarkQueries(b *testing.B) {
 			r.fill(b, customers, rows/10, true)
 			r.fill(b, orders, rows, true)
 			for _, q := range queries {
-				r.each(b, q.name+"/text", func(b *testing.B, db *sql.DB) {
+				r.inBothForms(b, q.name, func(b *testing.B, s sender) {
 					for b.Loop() {
-						found, err := db.Query(strings.Replace(q.sql, "%s", "1", 1))
-						count(b, found, err)
-					}
-				})
-				r.each(b, q.name+"/prepared", func(b *testing.B, db *sql.DB) {
-					for b.Loop() {
-						found, err := db.Query(strings.Replace(q.sql, "%s", "?", 1), 1)
-						count(b, found, err)
+						s.read(b, q.sql, 1)
 					}
 				})
 			}

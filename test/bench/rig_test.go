@@ -7,13 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
+	"myhub/internal/sandbox/sandboxtest"
 )
 
 var onMySQL = flag.Bool("mysql", false, "use MySQL and not MariaDB")
@@ -29,7 +28,7 @@ var (
 		"n DIV 10, n, CRC32(n) % ({rows} DIV 10), CRC32(n) % 100000 / 100, SHA1(n)"}
 )
 
-// A side is the hub or the one server.
+// A side is the hub, the hub over TLS, or the one server.
 type side struct {
 	name string
 	db   *sql.DB
@@ -37,62 +36,49 @@ type side struct {
 
 type rig struct {
 	hub     *hubtest.Hub
+	config  hubtest.Config
 	process *os.Process
 	sides   []side
 }
 
-func newRig(b *testing.B) *rig {
-	b.Helper()
-	flavor := sandbox.MariaDB
+func flavor() sandbox.Flavor {
 	if *onMySQL {
-		flavor = sandbox.MySQL
+		return sandbox.MySQL
 	}
-	config := hubtest.Config{NodeAttributes: `maxOpenConns="64"`}
-	for _, t := range []table{customers, orders} {
-		config.Tables += hubtest.Table(t.name, t.key, "hash4", t.columns)
-	}
-	r := &rig{hub: hubtest.Start(b, flavor, config)}
-	for _, server := range append(r.hub.Nodes[:2:2], r.hub.Reference) {
-		hubtest.Direct(b, server, "").Must("SET GLOBAL local_infile = 1", "SET GLOBAL innodb_buffer_pool_size = 2147483648")
-	}
-	for _, t := range []table{customers, orders} {
-		hubtest.Direct(b, r.hub.Reference, r.hub.Schema).Must("CREATE TABLE " + t.name + " (" + t.columns + ")")
-	}
-	r.startProcess(b)
-	for _, s := range [][2]string{{"hub", "app:app@tcp(" + r.hub.Addr + ")"}, {"server", sandbox.User + ":" + sandbox.Password + "@tcp(" + r.hub.Reference.Addr() + ")"}} {
-		db, err := sql.Open("mysql", s[1]+"/"+r.hub.Schema)
-		if err != nil {
-			b.Fatal(err)
-		}
-		db.SetMaxIdleConns(64)
-		b.Cleanup(func() { _ = db.Close() })
-		r.sides = append(r.sides, side{s[0], db})
-	}
-	hubtest.Await(b, "the hub to start", func() bool { return r.sides[0].db.Ping() == nil })
-	return r
+	return sandbox.MariaDB
 }
 
-func (r *rig) startProcess(b *testing.B) {
+func newRig(b *testing.B) *rig {
 	b.Helper()
-	binary := filepath.Join(b.TempDir(), "myhub")
-	if out, err := exec.Command("go", "build", "-o", binary, "myhub/cmd/myhub").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
+	return newRigOf(b, customers, orders)
+}
+
+func newRigOf(b *testing.B, tables ...table) *rig {
+	b.Helper()
+	certificate, key := hubtest.Certificate(b)
+	config := hubtest.Config{
+		NodeAttributes: `maxOpenConns="64"`, Settings: "<tlsCert>cert</tlsCert><tlsKey>key</tlsKey><maxConnections>20000</maxConnections>",
+		Files: map[string]string{"cert": certificate, "key": key},
 	}
-	r.hub.Stop()
-	path := filepath.Join(r.hub.Folder, "myhub.xml")
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = os.WriteFile(path, []byte(strings.Replace(string(text), "127.0.0.1:0<", r.hub.Addr+"<", 1)), 0o600)
+	for _, t := range tables {
+		config.Tables += hubtest.Table(t.name, t.key, "hash4", t.columns)
 	}
-	command := exec.Command(binary, "-cnf", path)
-	if err != nil || command.Start() != nil {
-		b.Fatal("cannot start the hub: ", err)
+	r := &rig{hub: hubtest.Start(b, flavor(), config), config: config}
+	for _, server := range append(r.hub.Nodes[:2:2], r.hub.Reference) {
+		hubtest.Direct(b, server, "").Must("SET GLOBAL local_infile = 1, GLOBAL max_connections = 2500, GLOBAL max_allowed_packet = 67108864", "SET GLOBAL innodb_buffer_pool_size = 2147483648")
 	}
-	r.process = command.Process
-	b.Cleanup(func() {
-		_ = r.process.Kill()
-		_ = command.Wait()
-	})
+	for _, t := range tables {
+		hubtest.Direct(b, r.hub.Reference, r.hub.Schema).Must("CREATE TABLE " + t.name + " (" + t.columns + ")")
+	}
+	r.process = r.hub.Spawn(b).Process
+	r.sides = []side{
+		{"hub", r.hub.Open(b, "")}, {"hub-tls", r.hub.Open(b, "tls=skip-verify")},
+		{"server", sandboxtest.Open(b, r.hub.Reference, r.hub.Schema)},
+	}
+	for _, s := range r.sides {
+		s.db.SetMaxIdleConns(2000)
+	}
+	return r
 }
 
 // fill has the servers make the rows themselves, which is quicker than sending them.
@@ -122,7 +108,7 @@ func (r *rig) fill(b *testing.B, t table, rows int, withReference bool) {
 	}
 }
 
-// each runs a benchmark on both sides.
+// each runs a benchmark on every side.
 func (r *rig) each(b *testing.B, name string, run func(b *testing.B, db *sql.DB)) {
 	b.Helper()
 	for _, s := range r.sides {

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -21,8 +22,14 @@ func mustChange(b *testing.B, want int64, result sql.Result, err error) {
 	}
 }
 
-func BenchmarkInsert1000(b *testing.B) {
-	const rows, head = 1000, "INSERT INTO customers VALUES "
+func BenchmarkInsert(b *testing.B) {
+	for _, rows := range []int64{1, 1000, 10_000} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) { benchmarkInsert(b, rows) })
+	}
+}
+
+func benchmarkInsert(b *testing.B, rows int64) {
+	const head = "INSERT INTO customers VALUES "
 	r, next := newRig(b), 0
 	r.each(b, "text", func(b *testing.B, db *sql.DB) {
 		for b.Loop() {
@@ -35,7 +42,7 @@ func BenchmarkInsert1000(b *testing.B) {
 		}
 	})
 	r.each(b, "prepared", func(b *testing.B, db *sql.DB) {
-		prepared, err := db.Prepare(head + strings.Repeat("(?,?,?),", rows-1) + "(?,?,?)")
+		prepared, err := db.Prepare(head + strings.Repeat("(?,?,?),", int(rows)-1) + "(?,?,?)")
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -49,6 +56,29 @@ func BenchmarkInsert1000(b *testing.B) {
 			mustChange(b, rows, result, err)
 		}
 	})
+}
+
+func BenchmarkLargeRow(b *testing.B) {
+	r := newRigOf(b, table{name: "files", key: "id", columns: "id INT PRIMARY KEY, body LONGTEXT"})
+	for _, size := range []int{1600 << 10, 16 << 20} {
+		body, name := strings.Repeat("0123456789abcdef", size/16), fmt.Sprint(size>>10, "KB")
+		write := func(statement string, args ...any) func(*testing.B, *sql.DB) {
+			return func(b *testing.B, db *sql.DB) {
+				for b.Loop() {
+					_, deleteErr := db.Exec("DELETE FROM files WHERE id = 1")
+					result, err := db.Exec(statement, args...)
+					mustChange(b, 1, result, errors.Join(deleteErr, err))
+				}
+			}
+		}
+		r.each(b, name+"-write/text", write("INSERT INTO files VALUES (1, '"+body+"')"))
+		r.each(b, name+"-write/prepared", write("INSERT INTO files VALUES (1, ?)", body))
+		r.inBothForms(b, name+"-read", func(b *testing.B, s sender) {
+			for b.Loop() {
+				s.read(b, "SELECT body FROM files WHERE id = ?", 1)
+			}
+		})
+	}
 }
 
 func BenchmarkLoadData(b *testing.B) {
