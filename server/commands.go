@@ -6,5 +6,6 @@ import "myhub/internal/control"
 func (s *Server) commands() map[string]control.Handler {
 	return map[string]control.Handler{
 		"reload": s.reloadCommand,
+		"status": s.statusCommand,
 	}
 }

@@ -40,6 +40,7 @@ func commands() []command {
 		checkCommands,
 		[]command{
 			reloadCommand,
+			{name: "status", summary: "print the running hub's state", run: inHub},
 			{name: "demo", summary: "run a throwaway cluster with sample data", run: runDemo},
 			{name: "version", summary: "print the version", run: printVersion},
 		},
