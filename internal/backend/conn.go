@@ -127,7 +127,7 @@ func (c *Conn) pump() error {
 		if ahead += r.size(); ahead > window && c.sent > c.done {
 			break
 		}
-		c.note(r.SQL)
+		c.note(r.SQL, r.Params)
 		c.wire.StartCommand()
 		packet := c.wire.Begin()
 		if r.Format == wire.Binary {
@@ -142,9 +142,9 @@ func (c *Conn) pump() error {
 	return c.flush()
 }
 
-func (c *Conn) note(sql []byte) {
+func (c *Conn) note(sql []byte, params []wire.Param) {
 	if c.uncounted++; c.borrower != nil {
-		c.borrower.Trail.Note(c.Server, sql)
+		c.borrower.Trail.Note(c.Server, sql, params)
 	}
 }
 

@@ -1,31 +1,28 @@
 package backend
 
-import "slices"
+import (
+	"slices"
+
+	"myhub/internal/wire"
+)
 
 // A Trail is where a borrower's current statement has been. Only its own goroutine may use it.
 type Trail struct {
 	// Servers lists each server that was sent anything, once.
 	Servers []*Server
-	// Record asks for Sent. Reset leaves it as it is.
-	Record bool
-	Sent   []Sent
-}
-
-// Sent is a statement as a server received it. A prepared one has markers for its parameters.
-type Sent struct {
-	Server *Server
-	SQL    string
+	// Record, unless it is nil, is told of each statement. What it is passed is valid only during the call.
+	Record func(server *Server, sql []byte, params []wire.Param)
 }
 
 // Reset readies the trail for the next statement.
-func (t *Trail) Reset() { t.Servers, t.Sent = t.Servers[:0], nil }
+func (t *Trail) Reset() { t.Servers, t.Record = t.Servers[:0], nil }
 
 // Note adds a statement that was sent on the borrower's behalf.
-func (t *Trail) Note(server *Server, sql []byte) {
+func (t *Trail) Note(server *Server, sql []byte, params []wire.Param) {
 	if !slices.Contains(t.Servers, server) {
 		t.Servers = append(t.Servers, server)
 	}
-	if t.Record {
-		t.Sent = append(t.Sent, Sent{server, string(sql)})
+	if t.Record != nil {
+		t.Record(server, sql, params)
 	}
 }

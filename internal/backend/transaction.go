@@ -14,7 +14,7 @@ import (
 func (c *Conn) Precede(statements ...string) {
 	for _, sql := range statements {
 		if text := []byte(sql); c.write(mysql.COM_QUERY, text) == nil {
-			c.note(text)
+			c.note(text, nil)
 			c.preceding++
 		}
 	}

@@ -57,6 +57,7 @@ type cluster struct {
 	Folder     *sandbox.Folder
 	ConfigPath string
 	Port       int
+	WebPort    int
 	stopHub    func()
 }
 

@@ -62,7 +62,7 @@ func TestTakenPortIsAvoided(t *testing.T) {
 	if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", usualPort)); err == nil {
 		defer listener.Close()
 	}
-	if port, err := listenPort(); err != nil || port == usualPort {
+	if port, err := listenPort(usualPort); err != nil || port == usualPort {
 		t.Errorf("got port %d, %v", port, err)
 	}
 }

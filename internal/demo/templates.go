@@ -13,7 +13,7 @@ import (
 	"myhub/internal/sandbox"
 )
 
-const usualPort = 8520
+const usualPort, usualWebPort = 8520, 8521
 
 //go:embed templates
 var templateFiles embed.FS
@@ -24,7 +24,10 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 }).ParseFS(templateFiles, "templates/*"))
 
 func (c *cluster) writeConfig() (err error) {
-	if c.Port, err = listenPort(); err != nil {
+	if c.Port, err = listenPort(usualPort); err != nil {
+		return err
+	}
+	if c.WebPort, err = listenPort(usualWebPort); err != nil {
 		return err
 	}
 	var config bytes.Buffer
@@ -35,9 +38,9 @@ func (c *cluster) writeConfig() (err error) {
 	return os.WriteFile(c.ConfigPath, config.Bytes(), 0o600)
 }
 
-func listenPort() (int, error) {
-	if sandbox.PortIsFree(usualPort) {
-		return usualPort, nil
+func listenPort(usual int) (int, error) {
+	if sandbox.PortIsFree(usual) {
+		return usual, nil
 	}
 	return sandbox.FreePort()
 }

@@ -67,7 +67,7 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 		return c.relay(node, r.Direct, nil, out)
 	}
 	m := &c.member
-	m.record, m.sent = c.Borrower.Trail.Record, nil
+	m.record, m.sent = c.Borrower.Trail.Record != nil, nil
 	if m.key, m.part, m.format, m.columns, m.leads = key, c.bound[0], c.Format, nil, 0; m.wake == nil {
 		m.wake = make(chan struct{}, 1)
 	}
@@ -85,7 +85,7 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 			return err
 		}
 		if m.columns != nil {
-			c.Borrower.Trail.Note(node.Server, m.sent)
+			c.Borrower.Trail.Note(node.Server, m.sent, nil)
 			return m.deliver(out)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/backend"
 	"myhub/internal/logs"
 	"myhub/internal/meter"
 	"myhub/internal/plan"
@@ -27,8 +28,12 @@ type trace struct {
 
 func (s *Session) beginStatement() {
 	s.trace.began, s.trace.plan, s.trace.inner = time.Since(s.hub.started), nil, nil
-	if s.Borrower.Trail.Record = s.snapshot.Config.LogSQL; s.snapshot.Config.LogSQL {
-		s.trace.record = new(logs.Statement)
+	if s.snapshot.Config.LogSQL {
+		record := new(logs.Statement)
+		s.trace.record = record
+		s.Borrower.Trail.Record = func(server *backend.Server, sql []byte, params []wire.Param) {
+			record.AddSent(server.Name, sql, params)
+		}
 	}
 }
 
@@ -67,9 +72,6 @@ func (s *Session) endStatement(text []byte, params []wire.Param, database string
 		r.SubTables, r.Rows, r.Error, r.Misread = o.SubTables, o.Rows, failure, misread
 		for _, server := range s.Borrower.Trail.Servers {
 			r.Nodes = append(r.Nodes, server.Name)
-		}
-		for _, sent := range s.Borrower.Trail.Sent {
-			r.AddSent(sent.Server.Name, []byte(sent.SQL), nil)
 		}
 		s.hub.Logs.Record(r, cfg.LogSQL, slow)
 	}

@@ -2,6 +2,7 @@
 <!-- Written by myhub demo, and removed when it ends. -->
 <myhub>
   <serveListen>{{.Addr}}</serveListen>
+  <webListen>127.0.0.1:{{.WebPort}}</webListen>
   <logPath>{{html .Folder.Path}}/logs</logPath>
 
   <users>
