@@ -85,7 +85,7 @@ func TestAReadOnlyUserChangesNothing(t *testing.T) {
 
 func TestAdministrationIsNotForTenants(t *testing.T) {
 	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
-		for _, statement := range []string{"SET GLOBAL sort_buffer_size = 1", "SET @@global.sort_buffer_size = 1", "admin server(opt,k,v) values('show','proxy','node')"} {
+		for _, statement := range []string{"SET GLOBAL sort_buffer_size = 1", "SET @@global.sort_buffer_size = 1"} {
 			hub.Connect(t).Refused(mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, statement)
 			hub.ConnectAs(t, "root", "").Refused(mysql.ER_NOT_SUPPORTED_YET, statement)
 		}

@@ -17,6 +17,8 @@ type branch struct {
 	view   view
 	// viewedAt is the gate's clock at a moment no later than the opening of the snapshot.
 	viewedAt uint64
+	// chosenAt is the clock before its server was chosen. A replica had every commit up to then.
+	chosenAt uint64
 	// engaged is true once InnoDB is known to take part.
 	engaged bool
 	// savepoints has, for each of the transaction's marks, the number of the server's savepoint.

@@ -60,7 +60,9 @@ func (t *Tx) observe() activity {
 	defer t.mu.Unlock()
 	a := activity{tx: t, statement: t.running(), closing: t.closing}
 	for _, b := range t.branches {
-		a.connections = append(a.connections, connection{b.server(), b.conn.ID})
+		if !b.onReplica() {
+			a.connections = append(a.connections, connection{b.server(), b.conn.ID})
+		}
 	}
 	return a
 }

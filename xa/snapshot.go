@@ -70,7 +70,7 @@ func (t *Tx) openViews(nodes, scope []*backend.Node, needs needs) error {
 		return err
 	}
 	clock := t.coordinator.gate.clock()
-	if err = v.refuseLate(); err == nil {
+	if err = cmp.Or(v.refuseLate(), v.refuseBehind()); err == nil {
 		round(v.group, func(b *branch) []string { return v.pin(b, needs.Settings) })
 	}
 	if pass != nil && !t.coordinator.gate.leave(pass) && err == nil {
@@ -172,6 +172,14 @@ func (v *viewing) refuseLate() (err error) {
 	return err
 }
 
+// refuseBehind keeps out a replica that may lack its part of a commit that the other servers show.
+func (v *viewing) refuseBehind() error {
+	if len(v.group) > 1 && slices.ContainsFunc(v.group, func(b *branch) bool { return b.view == noView && !b.conn.Server.HasSharedCommits() }) {
+		return errReplicaBehind
+	}
+	return nil
+}
+
 // pin returns the statement that opens the branch's snapshot now.
 func (v *viewing) pin(b *branch, settings *backend.Settings) []string {
 	override := v.mustOverride(b, settings)
@@ -193,7 +201,9 @@ func (v *viewing) record(clock uint64) (err error) {
 	for _, b := range v.group {
 		// The table is younger than the snapshot, which is therefore open.
 		if b.err == nil || wire.Code(b.err) == mysql.ER_TABLE_DEF_CHANGED {
-			if b.view == noView {
+			if b.view == noView && b.onReplica() {
+				b.viewedAt = b.chosenAt
+			} else if b.view == noView {
 				b.viewedAt = clock
 			}
 			b.view, b.engaged = pinnedView, true

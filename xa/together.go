@@ -30,6 +30,9 @@ func (c *Coordinator) ReadTogether(b *backend.Borrower, tx *Tx, conns []*backend
 	}
 	r := reading{gate: c.gate, borrower: b, conns: conns, start: start}
 	if state, calm := c.gate.calm(); calm {
+		if err := checkReplicas(conns); err != nil {
+			return nil, err
+		}
 		if err := start(); err != nil || c.gate.state.Load() == state {
 			return nil, err
 		}
@@ -67,13 +70,16 @@ func (r reading) abandon() {
 func (r reading) gated(patience time.Duration, work func() error) (undisturbed bool, err error) {
 	servers := make([]string, len(r.conns))
 	for i, conn := range r.conns {
-		servers[i] = conn.Server.Name
+		servers[i] = conn.Server.Primary().Name
 	}
 	pass, unsettled := r.gate.enterRead(r.borrower.Context(), servers, patience)
 	if pass == nil {
 		return false, cmp.Or(r.borrower.Err(), errUnsettled(unsettled[0]))
 	}
 	defer func() { undisturbed = r.gate.leave(pass) }()
+	if err := checkReplicas(r.conns); err != nil {
+		return false, err
+	}
 	return false, work()
 }
 

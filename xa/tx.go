@@ -68,6 +68,9 @@ func (t *Tx) Join(nodes, scope []*backend.Node, need backend.Need, home *backend
 			t.anchor = nodes[max(0, indexOfServer(nodes, home.Name))]
 		}
 	}
+	if t.borrower.Offloading() {
+		access = Read // whatever it calls, a replica's connection cannot write
+	}
 	needs := t.needs(need, home)
 	if err := t.open(nodes, scope, needs, access); err != nil {
 		t.dropUnbegun()
@@ -106,7 +109,7 @@ type needs struct {
 }
 
 func (t *Tx) needs(need backend.Need, home *backend.Server) needs {
-	need.Manual, need.Counts = true, t.options.Counts
+	need.Manual, need.Together, need.Counts = true, true, t.options.Counts
 	return needs{need, home}
 }
 
@@ -127,7 +130,9 @@ func (t *Tx) open(nodes, scope []*backend.Node, needs needs, access Access) erro
 		if err != nil {
 			return err
 		}
-		if lacksView {
+		if lacksView && b.onReplica() {
+			t.pinAlone(b, needs.Settings)
+		} else if lacksView {
 			b.view, b.viewedAt = lazyView, t.coordinator.gate.clock()
 		}
 	}
@@ -153,7 +158,7 @@ func (t *Tx) borrow(node *backend.Node, needs needs) (b *branch, err error) {
 			return nil, err
 		}
 	}
-	b = &branch{node: node}
+	b = &branch{node: node, chosenAt: t.coordinator.gate.clock()}
 	if b.conn, err = t.borrower.BorrowMore(node, needs.on(node)); err != nil {
 		return nil, err
 	}

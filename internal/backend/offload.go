@@ -11,6 +11,9 @@ type offloading struct {
 	on      bool
 	policy  conf.ReadPolicy
 	choices []choice
+	// failed are the replicas that the current statement has given up on; with shunned, all are.
+	failed  []*Server
+	shunned bool
 	// written has a ticket for each primary with replicas that the session has changed.
 	written []ownWrite
 }
@@ -29,7 +32,18 @@ type ownWrite struct {
 
 // Offload lets Borrow lend replicas' connections, until Withdraw. Only plain reads may run on them.
 func (b *Borrower) Offload(policy conf.ReadPolicy) {
-	b.replicas.on, b.replicas.policy, b.replicas.choices = true, policy, b.replicas.choices[:0]
+	o := &b.replicas
+	o.on, o.policy, o.choices, o.failed, o.shunned = true, policy, o.choices[:0], nil, false
+}
+
+// Retreat has the choices made again: without the replicas chosen so far, or else without any.
+func (b *Borrower) Retreat(toOthers bool) {
+	o := &b.replicas
+	for _, c := range o.choices {
+		o.failed = append(o.failed, c.chosen)
+	}
+	o.choices, o.shunned = o.choices[:0], !toOthers
+	b.Trail.Servers = b.Trail.Servers[:0]
 }
 
 // Withdraw ends Offload.
@@ -74,6 +88,12 @@ func (o *offloading) choose(primary *Server, together bool) choice {
 	replicas, source := primary.Replicas(), primary.source
 	if len(replicas) == 0 {
 		return choice{primary, primary, "it has no replicas"}
+	}
+	if o.failed != nil {
+		replicas = slices.DeleteFunc(slices.Clone(replicas), func(r *Server) bool { return o.shunned || slices.Contains(o.failed, r) })
+	}
+	if len(replicas) == 0 {
+		return choice{primary, primary, "it failed on a replica"}
 	}
 	ticket, why := source.fence.Load(), "no replica has the latest definitions yet"
 	if shared := source.shared.Load(); together && shared > ticket {

@@ -67,6 +67,9 @@ func (r *Reader) variableRows(show string, columns []wire.Column) (*backend.Resu
 	if show == showSessionVariables {
 		source = SessionVariables(route)
 	}
+	if strings.HasSuffix(show, "VARIABLES") {
+		source = WithHubVariables(source, show != showSessionVariables)
+	}
 	result, err := source(r)
 	if err != nil {
 		return nil, err

@@ -118,6 +118,8 @@ type Call struct {
 	Skipped uint64
 	// Assigned has the variables that the statement set, as SQL literals.
 	Assigned map[string]string
+	// MayWrite is set for a read that can change data all the same.
+	MayWrite bool
 	// SubTables counts those that the statement was routed to.
 	SubTables int
 	// Derived has the subqueries that stand in for tables of the catalog.
@@ -144,6 +146,7 @@ type Call struct {
 	keyPart [][]int32
 	member  member
 	leader  leader
+	retried retriedSink
 }
 
 // maxRetained bounds the scratch memory that an idle session keeps.
@@ -154,7 +157,7 @@ func (c *Call) Begin(engine *Engine, statement *sqltext.Statement, params []wire
 	c.Engine, c.Statement, c.Params, c.Format = engine, statement, params, format
 	c.OK = wire.OK{Info: c.OK.Info[:0]}
 	c.Warnings, c.Assigned, c.copies, c.local = nil, nil, nil, nil
-	c.settings, c.moved, c.Skipped = c.Settings, 0, 0
+	c.settings, c.moved, c.Skipped, c.MayWrite = c.Settings, 0, 0, false
 }
 
 // End lets go of what a large statement needed.
@@ -164,7 +167,7 @@ func (c *Call) End() {
 	}
 	clear(c.params)
 	clear(c.values)
-	c.Params, c.SubTables = nil, 0
+	c.Params, c.SubTables, c.retried.Sink = nil, 0, nil
 	c.Borrower.Trail.Reset()
 }
 

@@ -16,6 +16,8 @@ type Viewer interface {
 	Processes() []Process
 	// Profiles lists the session's last statements under SET profiling = 1, oldest first.
 	Profiles() []Profile
+	// HubVariable is the value that SHOW VARIABLES has for it.
+	HubVariable(v HubVariable, global bool) string
 }
 
 // A Profile is how long the hub took over one statement.

@@ -17,12 +17,23 @@ const neutralDatabase = "information_schema"
 
 // connect appends a connection for each node, which must be in Server.Order: the transaction's
 // if there is one. Pass them to release.
-func (c *Call) connect(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) ([]*backend.Conn, error) {
+func (c *Call) connect(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) (_ []*backend.Conn, err error) {
 	if c.transactional() {
-		return c.join(nodes, access, conns)
+		conns, err = c.join(nodes, access, conns)
+	} else {
+		conns, err = c.borrow(nodes, access, conns)
 	}
+	if access == xa.Write || c.MayWrite {
+		for _, conn := range conns {
+			conn.MayWrite()
+		}
+	}
+	return conns, err
+}
+
+func (c *Call) borrow(nodes []*backend.Node, access xa.Access, conns []*backend.Conn) ([]*backend.Conn, error) {
 	for _, node := range nodes {
-		need := backend.Need{Settings: c.settings, Database: c.defaultDatabase(node)}
+		need := backend.Need{Settings: c.settings, Database: c.defaultDatabase(node), Together: len(nodes) > 1}
 		if access == xa.Write {
 			need.Counts = c.Counts
 		}
@@ -53,8 +64,14 @@ func (c *Call) join(nodes []*backend.Node, access xa.Access, conns []*backend.Co
 }
 
 // transactional is false for a statement without tables that comes before any other, since that
-// does not start a transaction. After one, it stays on the connections that the session holds.
-func (c *Call) transactional() bool { return c.Tx != nil && (!c.scope.Tableless || c.Tx.Started()) }
+// does not start a transaction. After one, it stays on the connections that the session holds,
+// unless those are to replicas and cannot serve it.
+func (c *Call) transactional() bool {
+	if c.Tx == nil || !c.scope.Tableless {
+		return c.Tx != nil
+	}
+	return c.Tx.Started() && (!c.Tx.OnReplica() || c.Borrower.Offloading() && c.Tx.Holds(c.scope.Nodes[0]))
+}
 
 func (c *Call) connectOne(node *backend.Node, access xa.Access) (*backend.Conn, error) {
 	nodes := [1]*backend.Node{node}
@@ -87,7 +104,7 @@ func (c *Call) defaultDatabase(node *backend.Node) string {
 	switch home := c.scope.Home; {
 	case !c.scope.NeedsDatabase:
 		return ""
-	case home != nil && home.Server == node.Server:
+	case home != nil && home.Server == node.Server.Primary():
 		return home.Database
 	case c.scope.DeletesByAlias: // MariaDB looks the alias up there, and refuses the neutral one
 		return node.Database
@@ -114,7 +131,7 @@ func (c *Call) consistently(access xa.Access, work func() error) error {
 	}
 	// At READ COMMITTED each read has a snapshot of its own. A transaction without writes sees
 	// the same from outside, where one snapshot can serve all the reads.
-	options := xa.Options{Isolation: xa.RepeatableRead, Override: c.Isolation() != xa.RepeatableRead}
+	options := xa.Options{Isolation: xa.RepeatableRead, Override: c.Isolation() != xa.RepeatableRead, ReadOnly: c.Borrower.Offloading()}
 	return c.implicitly(options, work)
 }
 

@@ -44,6 +44,9 @@ func (f *Finish) Run(c *Call, out Sink) error {
 		return wire.Unsupported("a stored function in a query across servers inside a transaction", "call it in a statement of its own")
 	}
 	return f.staged(c, true, func(f *Finish, w *workspace) error {
+		if f.CallsStored {
+			w.MayWrite()
+		}
 		return c.relayOn(w.Conn, c.request(f.SQL), c.scope.Assigns, out)
 	})
 }

@@ -47,6 +47,8 @@ const (
 	AccountFact
 	// LockHoldersFact is the branches of a CASE that turns a server's connection ids into the hub's.
 	LockHoldersFact
+	// hubVariableFacts is the first of those that HubVariable.Fact gives.
+	hubVariableFacts
 )
 
 // Fill implements sqltext.Filler.
@@ -121,8 +123,11 @@ func (c *Call) appendFact(b []byte, fact Fact) []byte {
 		return append(b, "ELSE 4294967295"...) // a client of another hub
 	case WarningCountFact:
 		return fmt.Appendf(b, unsigned, c.WarningCount)
+	case ErrorCountFact:
+		return fmt.Appendf(b, unsigned, c.ErrorCount)
+	default:
+		return c.appendHubVariable(b, fact)
 	}
-	return fmt.Appendf(b, unsigned, c.ErrorCount)
 }
 
 // request renders a template into the call's own memory, which the next use overwrites.

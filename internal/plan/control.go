@@ -91,13 +91,16 @@ func (p *planner) control() (Control, error) {
 	if p.Is(0, "LOCK") && p.Is(1, "TABLE", "TABLES") && len(p.Tokens) > 2 {
 		return p.lockTables()
 	}
+	if p.Is(0, "ADMIN") {
+		return p.admin()
+	}
+	if set, err := p.setHubVariables(); set != nil || err != nil {
+		return set, err
+	}
 	c := &cursor{planner: p}
 	control := c.control()
 	if control != nil && c.at != len(p.Tokens) {
 		return nil, syntax.ErrRejected
-	}
-	if p.Is(0, "ADMIN") {
-		return nil, p.forAdmins("admin statements")
 	}
 	if p.Is(0, "XA") {
 		return nil, wire.Unsupported("XA statements", "use ordinary transactions, which are atomic across servers")

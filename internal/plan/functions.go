@@ -103,6 +103,9 @@ func (q *query) bindVariables() error {
 		if fact, isFact := variableFacts[name]; isFact && !global && !q.isSetTarget(i) {
 			q.edits = append(q.edits, sqltext.Edit{Span: one(i), With: slot(exec.FactSlot, int(fact))})
 		}
+		if own, isOwn := exec.HubVariableNamed(name); isOwn && !q.isSetTarget(i) {
+			q.edits = append(q.edits, sqltext.Edit{Span: one(i), With: slot(exec.FactSlot, int(own.Fact(global)))})
+		}
 		if strings.HasPrefix(name, "@") && (into || q.Is(i+1, ":")) && !q.isSetTarget(i) {
 			if err := q.assign(name); err != nil {
 				return err

@@ -33,6 +33,7 @@ type Plan struct {
 	// Schemas are those that the statement names. The user's access is checked at every execution.
 	Schemas []*schema.Schema
 	Writes  bool
+	Nature  Nature
 	// UsesTables is false for a statement such as SELECT 1.
 	UsesTables bool
 	// Defines marks DDL, which commits the open transaction and changes the Schemas.
@@ -146,7 +147,7 @@ func (p *planner) statement() (exec.Statement, error) {
 	case p.returningAt() < len(p.Tokens):
 		return p.insertReturning()
 	case p.startsData(0), p.Is(0, "DO"):
-		return p.data(p.All())
+		return p.query()
 	}
 	return nil, syntax.ErrRejected
 }

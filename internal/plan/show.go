@@ -22,7 +22,7 @@ type shower struct {
 // publicForms describe the server's software, and nothing of any tenant.
 var publicForms = []string{
 	"COLLATION", "CHARACTER SET", "CHAR SET", "CHARSET", "ENGINES", "STORAGE ENGINES", "PLUGINS", "PRIVILEGES", "AUTHORS", "CONTRIBUTORS",
-	"STATUS", "SESSION STATUS", "LOCAL STATUS", "GLOBAL STATUS", "GLOBAL VARIABLES",
+	"STATUS", "SESSION STATUS", "LOCAL STATUS", "GLOBAL STATUS",
 }
 
 func (p *planner) show() (exec.Statement, error) {
@@ -60,8 +60,9 @@ func (s *shower) listing() (exec.Statement, error) {
 	case s.isAll(publicForms...):
 		return s.asked(s.onAnyServer(s.withoutWhere()))
 	case s.isAll("VARIABLES", "SESSION VARIABLES", "LOCAL VARIABLES"):
-		s.like = nil // the server applies it
-		return s.present(catalog.SessionVariables(s.onAnyServer(s.withoutWhere())))
+		return s.present(catalog.WithHubVariables(catalog.SessionVariables(s.onAnyServer(s.withoutWhere())), false))
+	case s.isAll("GLOBAL VARIABLES"):
+		return s.present(catalog.WithHubVariables(catalog.Asked(s.onAnyServer(s.withoutWhere())), true))
 	case s.isAll("DATABASES", "SCHEMAS"):
 		s.likeNames()
 		return s.present(catalog.Databases)

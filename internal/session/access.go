@@ -38,7 +38,7 @@ func (s *Session) refuseBlacklisted() error {
 	return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "The statement is on the hub's blacklist, so it cannot be executed")
 }
 
-func (s *Session) use(database string) error {
+func (s *Session) useSchema(database string) error {
 	if catalog.IsInformationSchema(database) {
 		s.Database = catalog.InformationSchema
 		return nil

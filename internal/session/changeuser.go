@@ -42,6 +42,7 @@ func (s *Session) changeUser(body []byte) error {
 		s.hub.RefusedLogin(proof.User, s.Host, err)
 		return errors.Join(errQuit, s.reply.WriteError(wire.AsError(err)))
 	}
+	s.successor.Borrower.InheritWrites(s.Borrower)
 	_ = s.successor.ensureSettings() // for the status alone; its first statement tries again
 	return errors.Join(errQuit, s.reply.WriteOK(&wire.OK{Status: s.successor.status()}))
 }

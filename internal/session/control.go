@@ -39,6 +39,10 @@ func (s *Session) control(control plan.Control) error {
 		return s.prepareNamed(c)
 	case plan.Deallocate:
 		return s.deallocate(c.Name)
+	case plan.SetHubVariables:
+		return s.setHubVariables(c)
+	case plan.Admin:
+		return s.admin(c)
 	case plan.GetDiagnostics:
 		return s.getDiagnostics(c)
 	}

@@ -14,6 +14,9 @@ import (
 
 // succeeded keeps what later statements can ask about this one.
 func (s *Session) succeeded(p *plan.Plan) {
+	if s.display(p); p.Defines {
+		s.snapshot.Engine.Fence()
+	}
 	if s.RowCount = int64(s.call.OK.AffectedRows); s.reply.hasRows {
 		s.RowCount = -1
 	}
@@ -36,6 +39,7 @@ func (s *Session) succeeded(p *plan.Plan) {
 func (s *Session) failed(err error) error {
 	if !errors.Is(err, errQuit) {
 		failure := wire.AsError(err)
+		s.splitting.last = routing{}
 		s.warnings = []wire.Warning{{Level: "Error", Code: failure.Code, Message: failure.Message}}
 		s.RowCount, s.WarningCount, s.ErrorCount = -1, 1, 1
 	}

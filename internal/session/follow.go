@@ -18,6 +18,7 @@ type Origin struct {
 // Publish puts a snapshot in force, and ends the sessions that it would not let in. The others
 // follow at their next command. As with MySQL, a new password does not end a session.
 func (h *Hub) Publish(next *Snapshot) {
+	h.adoptSettings(next)
 	h.snapshot.Store(next)
 	for _, s := range h.all() {
 		if s.login.accountIn(next.Config) == nil {

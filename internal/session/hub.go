@@ -38,6 +38,7 @@ type Hub struct {
 	draining   atomic.Bool
 	started    time.Time
 	tableLocks tableLocks
+	globals    globalSettings
 
 	mu       sync.Mutex
 	sessions map[uint32]*Session

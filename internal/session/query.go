@@ -80,6 +80,9 @@ func (s *Session) plan(statement *sqltext.Statement, database string) (*plan.Pla
 	r := &s.request
 	r.Context, r.Engine, r.Statement, r.Settings, r.Database = s.Borrower.Context(), s.snapshot.Engine, statement, s.Settings, database
 	r.Blacklist = s.snapshot.Blacklist
+	if p, err := plan.OnNode(r); p != nil || err != nil {
+		return p, err
+	}
 	return s.snapshot.Plans.Plan(r)
 }
 
@@ -119,7 +122,7 @@ func (s *Session) conclude(p *plan.Plan, more bool) error {
 		ok.Status |= mysql.SERVER_MORE_RESULTS_EXISTS
 	}
 	if s.reply.hasRows {
-		s.reply.broken = s.reply.WriteEndOfRows(ok.Status, ok.Warnings)
+		s.reply.broken = s.reply.WriteEndOfResult(ok)
 	} else {
 		s.reply.broken = s.reply.WriteOK(ok)
 	}
@@ -151,7 +154,7 @@ func (s *Session) transact(p *plan.Plan, out exec.Sink) error {
 	if s.Tx == nil && p.UsesTables && (!s.Autocommit || s.next != plan.Characteristics{}) {
 		s.begin(plan.Characteristics{}, false)
 	}
-	err := p.Root.Run(&s.call, out)
+	err := s.runRoot(p, out)
 	if err != nil && s.Tx != nil {
 		if err = s.Tx.Failed(err); s.Tx.Ended() {
 			s.rollback()

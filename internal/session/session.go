@@ -41,6 +41,8 @@ type Session struct {
 	trace    trace
 	limits   limits
 
+	splitting splitting
+
 	reply           reply
 	multiStatements bool
 	// next is what SET TRANSACTION left for the next transaction.
@@ -238,6 +240,7 @@ func (s *Session) reset() {
 	defer s.releaseTables() // even after a panic, or others would wait for ever
 	s.rollback()
 	s.dropPinned()
+	s.splitting = splitting{suffix: s.splitting.suffix}
 	for _, ps := range s.prepared.byID {
 		s.prepared.closeCursor(ps)
 	}

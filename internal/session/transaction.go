@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/wire"
@@ -19,6 +18,7 @@ func (s *Session) begin(own plan.Characteristics, explicit bool) {
 	options.Isolation = *cmp.Or(own.Isolation, s.next.Isolation, &standing.Isolation)
 	options.ReadOnly = *cmp.Or(own.ReadOnly, s.next.ReadOnly, &standing.ReadOnly) || s.account.ReadOnly
 	options.Override = options != standing
+	s.splitting.inTransaction = s.enabled(exec.ReadOnlyTransactionsVariable)
 	s.Tx, s.explicit, s.next = s.snapshot.Engine.Coordinator.Begin(s.Borrower, options), explicit, plan.Characteristics{}
 }
 
@@ -49,7 +49,7 @@ func (s *Session) startTransaction(begin plan.Begin) error {
 	if !begin.Snapshot || schema == nil || len(schema.Nodes) == 0 {
 		return nil
 	}
-	err := s.Tx.Snapshot(schema.Nodes, backend.Need{Settings: s.Settings})
+	err := s.openSnapshot(schema.Nodes)
 	if err != nil {
 		s.rollback()
 	}
