@@ -24,7 +24,8 @@ func (p *pass) apply(ctx context.Context) {
 	stored := p.storeLedger(ctx)
 	p.Catalog.ledger = p.ledger
 	for _, plan := range p.plans {
-		plan.publishOutcomes(stored)
+		plan.publishDispute(ctx)
+		plan.publishOutcomes(stored && plan.Dispute() == "")
 	}
 	p.publishNodes()
 }
@@ -97,7 +98,7 @@ func (p *pass) updateLedger() {
 	}
 	for _, plan := range accepted {
 		for i, o := range plan.outcomes {
-			if at := plan.place(i); o.state == present || o.state == gone || p.ledger.inUse(at) {
+			if at := plan.place(i); o.state == present && !plan.withholds(i) || o.state == gone || p.ledger.inUse(at) {
 				p.ledger.put(plan.record(i, plan.knownSignature()))
 			}
 		}

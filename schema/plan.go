@@ -14,6 +14,7 @@ type plan struct {
 	*pass
 	*Table
 	refusal error
+	doubt   doubt
 
 	// old are the records in use of the table's physical tables.
 	old []record
@@ -86,6 +87,7 @@ func (p *plan) decide(ctx context.Context) error {
 			p.outcomes[i].state = wanted
 		}
 	}
+	p.examine(ctx)
 	return p.prepareCreation(ctx)
 }
 

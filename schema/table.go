@@ -30,6 +30,7 @@ type Table struct {
 	// settled is set while provisioning has nothing left to do for it.
 	settled atomic.Bool
 	dropped atomic.Bool
+	dispute dispute
 	// changing is held by the DDL that is under way.
 	changing chan struct{}
 
@@ -113,6 +114,9 @@ func (t *Table) goneFault(part int) *wire.Error {
 func (t *Table) Definition(ctx context.Context) (*Definition, error) {
 	if t.Dropped() {
 		return nil, wire.NoSuchTable(t.Schema.Name, t.Name)
+	}
+	if t.Dispute() != "" {
+		return nil, t.disputeError()
 	}
 	if a := t.answer.Load(); a != nil {
 		return a.definition, a.err

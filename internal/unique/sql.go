@@ -113,14 +113,19 @@ func (k *Key) pageSQL(table string, name func(i int) string, also string, after 
 		where += " AND " + name(i) + " IS NOT NULL"
 	}
 	if after != nil {
-		var later []string
-		same := ""
-		for i := range after {
-			later = append(later, same+name(i)+">"+k.transfers[i].Literal(after[i]))
-			same += name(i) + "=" + k.transfers[i].Literal(after[i]) + " AND "
-		}
-		where += " AND (" + strings.Join(later, " OR ") + ")"
+		where += " AND " + k.beyond(name, after)
 	}
 	return "SELECT " + k.list(func(i int) string { return k.transfers[i].ReadOf(name(i)) + " AS _myhub_" + strconv.Itoa(i) }) + also +
 		" FROM " + table + " WHERE " + where + " ORDER BY " + k.list(name) + " LIMIT " + strconv.Itoa(pageRows)
+}
+
+// beyond is a test that the named columns sort after the value.
+func (k *Key) beyond(name func(i int) string, v Value) string {
+	var later []string
+	same := ""
+	for i := range v {
+		later = append(later, same+name(i)+">"+k.transfers[i].Literal(v[i]))
+		same += name(i) + "=" + k.transfers[i].Literal(v[i]) + " AND "
+	}
+	return "(" + strings.Join(later, " OR ") + ")"
 }
