@@ -1,0 +1,214 @@
+package move
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"myhub/internal/backend"
+	"myhub/internal/wire"
+)
+
+const (
+	// chunkBytes is how much a worker holds before it writes.
+	chunkBytes     = 1 << 20
+	statementBytes = 1 << 20
+	// keysPerStatement keeps a test within what a server's range optimizer will take.
+	keysPerStatement = 500
+
+	mySQLCheckFailed, mariaDBCheckFailed = 3819, 4025
+)
+
+// A worker reads rows and writes them, on connections of its own. It never opens its writing ones again.
+type worker struct {
+	ctx              context.Context
+	plan             *Plan
+	layout           *layout
+	sources, targets links
+	// asker is opened for keys that only a server can place.
+	asker *backend.Conn
+	// open are the targets that are in a transaction.
+	open links
+
+	chunk chunk
+	sql   []byte
+	// refused are the rows that were duplicates, since the last commit.
+	refused []refusal
+}
+
+type refusal struct {
+	change
+	cause string
+}
+
+// A chunk is rows in memory. They point into its buffers, which are reused.
+type chunk struct {
+	source int
+	rows   [][]wire.Cell
+	data   []byte
+	cells  []wire.Cell
+}
+
+func (c *chunk) reset(source int) {
+	if cap(c.data) > 4*chunkBytes {
+		*c = chunk{}
+	}
+	c.source, c.rows, c.data, c.cells = source, c.rows[:0], c.data[:0], c.cells[:0]
+}
+
+// size counts the cells' headers too, since they outweigh small values.
+func (c *chunk) size() int { return len(c.data) + 8*len(c.cells) }
+
+func (c *chunk) add(columns []wire.Column, packet []byte) (row []wire.Cell, err error) {
+	c.data = append(c.data, packet...)
+	c.cells = slices.Grow(c.cells, len(columns))
+	used := len(c.cells)
+	row, err = wire.Text.SplitRow(columns, c.data[len(c.data)-len(packet):], c.cells[used:used])
+	c.cells, c.rows = c.cells[:used+len(row)], append(c.rows, row)
+	return row, err
+}
+
+func (w *worker) close() {
+	w.sources.close()
+	w.targets.close()
+	if w.asker != nil {
+		w.asker.Close()
+	}
+}
+
+// eachRow passes a query's rows to visit, undecoded.
+func eachRow(conn *backend.Conn, sql string, visit func([]wire.Column, []byte) error) error {
+	if err := conn.Post(sql); err != nil {
+		return err
+	}
+	columns, err := conn.Next()
+	for err == nil {
+		var packet []byte
+		if packet, err = conn.Row(); packet == nil {
+			break
+		}
+		err = visit(columns, packet)
+	}
+	return err
+}
+
+// begin gives the connection for a part, within a transaction.
+func (w *worker) begin(part int) (*backend.Conn, error) {
+	server := w.plan.Parts[part].Node.Server
+	if conn := w.open[server]; conn != nil {
+		return conn, nil
+	}
+	w.open[server] = w.targets[server]
+	return w.open[server], w.open[server].Exec("BEGIN")
+}
+
+func (w *worker) finish(statement string) error {
+	defer clear(w.open)
+	return w.open.exec(statement)
+}
+
+// remove deletes the rows that start with the given cells, which are in the target's form.
+func (w *worker) remove(part int, rows [][]wire.Cell) error {
+	conn, err := w.begin(part)
+	for some := range slices.Chunk(rows, keysPerStatement) {
+		if err == nil {
+			err = conn.Exec("DELETE FROM " + w.plan.Parts[part].Quoted + " WHERE " + matching(w.layout.to, some))
+		}
+	}
+	return err
+}
+
+// convertChunk readies the rows that were read for store.
+func (w *worker) convertChunk() error {
+	if len(w.layout.converted) == 0 {
+		return nil
+	}
+	for _, row := range w.chunk.rows {
+		if err := w.layout.convert(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// store writes the chunk over whatever the target has of its rows.
+func (w *worker) store() error {
+	if len(w.chunk.rows) == 0 {
+		return nil
+	}
+	dealt, err := w.byPart(w.chunk.rows)
+	if err != nil {
+		return err
+	} else if lost := dealt[nowhere]; lost != nil {
+		return w.errNoPart(lost[0])
+	}
+	for _, part := range slices.Sorted(maps.Keys(dealt)) {
+		if err := w.insert(part, dealt[part], false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// insert narrows a duplicate down to its row, and refuses only that one. Removed says that the rows'
+// earlier versions are known to be gone.
+func (w *worker) insert(part int, rows [][]wire.Cell, removed bool) error {
+	conn, err := w.begin(part)
+	for len(rows) > 0 && err == nil {
+		count := w.buildInsert(part, rows, min(statementBytes, conn.Server.Info().MaxAllowedPacket/4))
+		some := rows[:count]
+		if err = conn.Send(backend.Request{SQL: w.sql}); err == nil {
+			err = conn.Drain()
+		}
+		switch rows = rows[count:]; wire.Code(err) {
+		case mysql.ER_DUP_ENTRY:
+			err = w.resolve(part, some, removed, err)
+		case mysql.ER_NET_PACKET_TOO_LARGE, mySQLCheckFailed, mariaDBCheckFailed, mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, mysql.ER_CANT_CREATE_GEOMETRY_OBJECT:
+			err = Pausef("%s refuses a row: %s", w.plan.Parts[part].Quoted, wire.AsError(err).Message)
+		}
+	}
+	return err
+}
+
+func (w *worker) resolve(part int, rows [][]wire.Cell, removed bool, duplicate error) error {
+	switch {
+	case !removed:
+		if err := w.remove(part, rows); err != nil {
+			return err
+		}
+		return w.insert(part, rows, true)
+	case len(rows) > 1:
+		if err := w.insert(part, rows[:len(rows)/2], true); err != nil {
+			return err
+		}
+		return w.insert(part, rows[len(rows)/2:], true)
+	}
+	id, err := w.layout.identify(rows[0])
+	cause := w.plan.Parts[part].Quoted + " refuses the row with " + describe(w.layout.to, rows[0]) + ": " + wire.AsError(duplicate).Message
+	w.refused = append(w.refused, refusal{change{w.chunk.source, id}, cause})
+	return err
+}
+
+// buildInsert writes a statement for the first rows into w.sql, and returns how many it took.
+func (w *worker) buildInsert(part int, rows [][]wire.Cell, limit int) (count int) {
+	l := w.layout
+	if cap(w.sql) > 4*statementBytes {
+		w.sql = nil
+	}
+	sql := append(w.sql[:0], "INSERT INTO "+w.plan.Parts[part].Quoted+" ("+l.names+") VALUES "...)
+	for _, row := range rows {
+		start, separator := len(sql), byte('(')
+		for _, i := range l.written {
+			sql, separator = l.columns[i].to.AppendValue(append(sql, separator), row[i]), ','
+		}
+		if sql = append(sql, "),"...); len(sql) > limit && count > 0 {
+			sql = sql[:start]
+			break
+		}
+		count++
+	}
+	w.sql = sql[:len(sql)-1]
+	return count
+}
