@@ -14,6 +14,7 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/control"
 	"myhub/internal/exec"
+	"myhub/internal/move"
 	"myhub/internal/session"
 	"myhub/xa"
 )
@@ -22,6 +23,7 @@ import (
 type Server struct {
 	path     string
 	hub      *session.Hub
+	moves    *move.Manager
 	log      *slog.Logger
 	listener net.Listener
 	control  *control.Listener
@@ -63,9 +65,12 @@ func Start(path string) (_ *Server, err error) {
 	cluster := backend.NewCluster(next.Config, s.log)
 	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log)}, s.log)
 	s.hub = session.NewHub(next.Snapshot, s.monitoring.logs)
+	s.moves = move.NewManager(s.hub.Snapshot, s.log)
+	s.hub.Importing = s.moves.Importing
 	if err = next.Engine.Catalog.Provision(s.ctx); err == nil {
 		next.Engine.Coordinator.Start(s.ctx)
 		next.Engine.AwaitReplicas(s.ctx)
+		s.moves.Refresh(s.ctx)
 		s.listener, err = net.Listen("tcp", next.Config.Listen)
 	}
 	if err == nil {
@@ -80,6 +85,7 @@ func Start(path string) (_ *Server, err error) {
 	s.enforce(next)
 	s.background.Go(func() { s.hub.Watch(s.ctx) })
 	s.background.Go(func() { s.control.Serve(s.ctx, s.commands()) })
+	s.background.Go(func() { s.moves.Serve(s.ctx) })
 	s.background.Go(s.reloadOnRequest)
 	s.background.Go(s.accept)
 	s.log.Info("serving", "address", s.Addr())

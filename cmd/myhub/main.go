@@ -41,6 +41,9 @@ func commands() []command {
 		[]command{
 			reloadCommand,
 			{name: "status", summary: "print the running hub's state", run: inHub},
+		},
+		importCommands,
+		[]command{
 			{name: "demo", summary: "run a throwaway cluster with sample data", run: runDemo},
 			{name: "version", summary: "print the version", run: printVersion},
 		},

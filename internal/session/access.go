@@ -30,7 +30,7 @@ func (s *Session) permit(p *plan.Plan) error {
 	if p.Writes && s.account.ReadOnly {
 		return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
 	}
-	return nil
+	return refuseImported(p, s.hub.Importing)
 }
 
 func (s *Session) refuseBlacklisted() error {

@@ -31,9 +31,12 @@ type Snapshot struct {
 
 // A Hub is the sessions of one process.
 type Hub struct {
-	Log        *slog.Logger
-	Logs       *logs.Logs
-	Meter      *meter.Meter
+	Log   *slog.Logger
+	Logs  *logs.Logs
+	Meter *meter.Meter
+	// Importing, unless nil, tells which tables clients must not write to.
+	Importing func(schema, table string) bool
+
 	snapshot   atomic.Pointer[Snapshot]
 	draining   atomic.Bool
 	started    time.Time
