@@ -61,8 +61,10 @@ func (s *Session) newPrepared(text []byte) (*preparedStatement, []wire.Column, e
 }
 
 func (s *Session) prepare(text []byte) error {
+	s.beginStatement()
 	ps, columns, err := s.newPrepared(text)
 	if err != nil {
+		s.endStatement(text, nil, s.Database, err) // one that succeeds is counted when it is executed
 		return s.failed(err)
 	}
 	all := &s.prepared
@@ -119,6 +121,7 @@ func (s *Session) executePrepared(body []byte) error {
 		return s.failed(err)
 	}
 	defer ps.unbind()
+	s.beginStatement()
 	s.prepared.closeCursor(ps)
 	wantsCursor, err := wire.ParseExecute(rest, ps.params, ps.typed)
 	if err == nil {
@@ -130,12 +133,13 @@ func (s *Session) executePrepared(body []byte) error {
 	if err == nil {
 		s.call.Begin(s.snapshot.Engine, &ps.scanned, ps.params, wire.Binary)
 		if wantsCursor && ps.plan.Root != nil && !ps.plan.Writes { // for others the protocol lets the rows come at once
+			s.running(ps.plan)
 			err = s.openCursor(ps)
 		} else {
 			err = s.run(ps.plan, false)
 		}
 	}
-	if err != nil {
+	if s.endStatement(ps.text, ps.params, ps.database, err); err != nil {
 		return s.failed(err)
 	}
 	return nil
