@@ -3,6 +3,8 @@ package idgen
 import (
 	"context"
 	"log/slog"
+	"math"
+	"slices"
 	"sync"
 	"time"
 )
@@ -27,19 +29,39 @@ func NewAllocator(log *slog.Logger) *Allocator {
 	return &Allocator{log: log, clock: systemClock{}, generators: map[tableName]*Generator{}}
 }
 
-// Generator returns the column's one generator, which from now on uses this description of it.
-// It touches no server and never waits for one.
+// Generator returns one that keeps to this description, so that a statement of an earlier
+// configuration cannot turn later ones back to it. It touches no server and never waits for one.
 func (a *Allocator) Generator(c Column) *Generator {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	name := tableName{c.Schema, c.Table}
 	g := a.generators[name]
-	if g == nil {
-		g = &Generator{log: a.log, clock: a.clock, turn: make(chan struct{}, 1)}
-		a.generators[name] = g
+	switch {
+	case g == nil:
+		g = &Generator{&counter{log: a.log, clock: a.clock, turn: make(chan struct{}, 1)}, &c}
+	case !g.described.sameStorage(&c) || !slices.Equal(g.described.Parts, c.Parts):
+		g = &Generator{g.counter, &c}
 	}
-	g.latest.Store(&c)
+	a.generators[name] = g
 	return g
+}
+
+// A Usage tells how much of a column's ids is gone, from 0 to 1.
+type Usage struct {
+	Schema, Table, Column string
+	Used                  float64
+}
+
+// Usage covers the columns for which this process has made ids. It touches no server.
+func (a *Allocator) Usage() (all []Usage) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for name, g := range a.generators {
+		if used := math.Float64frombits(g.used.Load()); used > 0 {
+			all = append(all, Usage{Schema: name.schema, Table: name.table, Column: g.described.Name, Used: used})
+		}
+	}
+	return all
 }
 
 // Restart is Generator.Restart for a table, which may have no generator yet.

@@ -126,10 +126,10 @@ func (s *site) start() hub {
 }
 
 // use reloads the hub with only some of the sub-tables.
-func (h hub) use(parts []Part) {
+func (h *hub) use(parts []Part) {
 	column := h.site.column
 	column.Parts = parts
-	h.allocator.Generator(column)
+	h.Generator = h.allocator.Generator(column)
 }
 
 func (h hub) take(count int, step Step) IDs {

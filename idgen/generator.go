@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -29,8 +30,8 @@ type scheme interface {
 	hold(c claim, now time.Time)
 	// unused is what may be given back of the claim that is held: everything above the result.
 	unused() (above uint64, ok bool)
-	// nearlyFull reports whether 80% of the ids are gone.
-	nearlyFull() bool
+	// usedFraction tells how much of the ids is gone, from 0 to 1.
+	usedFraction() float64
 }
 
 // A cursor is a scheme's place among its numbers.
@@ -39,13 +40,20 @@ type cursor struct {
 	limit uint64
 }
 
-func (c *cursor) nearlyFull() bool { return c.last >= c.limit-c.limit/5 }
+func (c *cursor) usedFraction() float64 { return min(1, float64(c.last)/float64(c.limit)) }
 
-// A Generator makes the ids of one column. It is safe for concurrent use.
+// A Generator makes the ids of one column, as one configuration describes it. It is safe for concurrent use.
 type Generator struct {
-	log    *slog.Logger
-	clock  clock
-	latest atomic.Pointer[Column]
+	*counter
+	described *Column
+}
+
+// A counter is what all the generators of a column share.
+type counter struct {
+	log   *slog.Logger
+	clock clock
+	// used is how much of the column's ids is gone, as the bits of a float64.
+	used atomic.Uint64
 	// failure is the latest failed renewal. Those who queued behind it share its error, so that
 	// a silent server costs them one timeout and not one each.
 	failure atomic.Pointer[error]
@@ -57,7 +65,6 @@ type Generator struct {
 	token    uint64    // marks this hub's latest claim in the ledger
 	expires  time.Time // when that claim must be renewed
 	surveyed bool      // the stored ids have been read
-	warned   bool
 }
 
 // Next returns the ids for a statement of count rows.
@@ -126,17 +133,14 @@ func (g *Generator) lock(ctx context.Context) error {
 			return wire.ErrInterrupted
 		}
 	}
-	if latest := g.latest.Load(); latest != g.column {
-		g.adopt(latest)
+	if g.described != g.column {
+		g.adopt(g.described)
 	}
 	return nil
 }
 
 func (g *Generator) unlock() {
-	if !g.warned && g.scheme.nearlyFull() {
-		g.warned = true
-		g.log.Warn("80% of a column's ids are used", "column", g.column.String(), "idType", g.column.Kind.String())
-	}
+	g.used.Store(math.Float64bits(g.scheme.usedFraction()))
 	<-g.turn
 }
 
@@ -152,7 +156,7 @@ func (g *Generator) adopt(c *Column) {
 		return
 	}
 	// The token goes too: a scheme that does not know how much of a claim was used cannot resume it.
-	g.token, g.warned = 0, false
+	g.token = 0
 	if c.Kind == Snowflake {
 		g.scheme = newSnowflakes(c.Max, g.clock)
 	} else {

@@ -1,8 +1,6 @@
 package idgen
 
 import (
-	"bytes"
-	"log/slog"
 	"math"
 	"strings"
 	"testing"
@@ -83,8 +81,6 @@ func TestBulkRestoreRarelyReachesTheServer(t *testing.T) {
 
 func TestExhaustion(t *testing.T) {
 	onEach(t, Sequence, "TINYINT", func(s *site) {
-		var log bytes.Buffer
-		s.log = slog.New(slog.NewTextHandler(&log, nil))
 		h := s.start()
 		expectRefusal := func(count int) {
 			_, err := h.Next(s.Context(), count, Step{})
@@ -95,8 +91,8 @@ func TestExhaustion(t *testing.T) {
 		expectRefusal(128)
 		for id := uint64(1); id <= 127; id++ {
 			h.expect(id)
-			if warnings := strings.Count(log.String(), "80%"); (warnings == 1) != (id >= 102) {
-				s.Fatalf("%d warnings at id %d", warnings, id)
+			if usage := h.allocator.Usage(); len(usage) != 1 || (usage[0].Used >= 0.8) != (id >= 102) {
+				s.Fatalf("usage %v at id %d", usage, id)
 			}
 		}
 		expectRefusal(1)

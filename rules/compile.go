@@ -16,8 +16,8 @@ func Compile(rules []conf.Rule, now time.Time) (map[string]*Rule, error) {
 	compiled := make(map[string]*Rule, len(rules))
 	var faults []error
 	for _, source := range rules {
-		c := compiler{source: source, rule: &Rule{Pos: source.Pos, Name: source.Name, Type: source.Type}}
-		c.compile(now)
+		c := newCompiler(source, now, Bounds{})
+		c.compile()
 		faults = append(faults, c.faults...)
 		if len(c.faults) == 0 && len(c.rule.parts) > 0 {
 			compiled[source.Name] = c.rule
@@ -31,10 +31,16 @@ type compiler struct {
 	source conf.Rule
 	rule   *Rule
 	faults []error
+	// onExpired, if set, is shown each part that is left out.
+	onExpired func(Part)
+}
+
+func newCompiler(source conf.Rule, now time.Time, bounds Bounds) *compiler {
+	return &compiler{source: source, rule: &Rule{Pos: source.Pos, Name: source.Name, Type: source.Type, source: source, now: now, bounds: bounds}}
 }
 
 // compile leaves a rule of no known type without parts: conf has reported it.
-func (c *compiler) compile(now time.Time) {
+func (c *compiler) compile() {
 	if len(c.source.Shards) == 0 {
 		c.check(c.source.Pos, errors.New("it needs at least one <shard>"))
 		return
@@ -45,7 +51,7 @@ func (c *compiler) compile(now time.Time) {
 	case conf.RuleHash:
 		c.compileHash()
 	case conf.RuleDate:
-		c.compileDate(now)
+		c.compileDate()
 	}
 }
 

@@ -27,13 +27,16 @@ type dateCompiler struct {
 	expired Part      // the latest expired part
 }
 
-func (c *compiler) compileDate(now time.Time) {
-	d := dateCompiler{compiler: c, now: unpack(pack(now))}
+func (c *compiler) compileDate() {
+	d := dateCompiler{compiler: c, now: unpack(pack(c.rule.now))}
 	if c.source.Retain != "" {
 		retain, err := parsePeriod("retain", c.source.Retain)
 		if c.check(c.source.Pos, err) {
 			c.rule.retains, d.horizon = true, retain.step(d.now, -1)
 		}
+	}
+	if from := c.rule.bounds.From; from > 0 && unpack(from).After(d.horizon) {
+		d.horizon = unpack(from)
 	}
 	var err error
 	if c.rule.calendar, err = parseCalendar(c.source.Format); !c.check(c.source.Pos, err) {
@@ -79,7 +82,9 @@ func (d *dateCompiler) addPeriod(node string, start time.Time) error {
 	if d.rule.expiredFrom == 0 {
 		d.rule.expiredFrom = part.first
 	}
-	d.expired, d.rule.expiredTo = part, part.last+1
+	if d.expired, d.rule.expiredTo = part, part.last+1; d.onExpired != nil {
+		d.onExpired(part)
+	}
 	return nil
 }
 
@@ -121,7 +126,7 @@ func (d *dateCompiler) parseLength(rowLimit string, start time.Time) (period, er
 // endAhead stands in for the end of a shard that has none.
 func (d *dateCompiler) endAhead(start time.Time, length period) time.Time {
 	end := length.step(d.now, periodsAhead)
-	for _, least := range []time.Time{d.now.Add(leastTimeAhead), start} {
+	for _, least := range []time.Time{d.now.Add(leastTimeAhead), start, unpack(d.rule.bounds.Through)} {
 		if least.After(end) {
 			end = least
 		}

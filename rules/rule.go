@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"time"
 
 	"myhub/conf"
 )
@@ -31,7 +32,10 @@ type Rule struct {
 	Name string
 	Type conf.RuleType
 
-	parts []Part
+	parts  []Part
+	source conf.Rule
+	now    time.Time
+	bounds Bounds
 
 	slots, slotsPerPart uint64 // hash rules
 
@@ -119,6 +123,9 @@ func (r *Rule) UsedFraction(key Key) float64 {
 	}
 	return (float64(key.magnitude) + 1) / (float64(last) + 1)
 }
+
+// UsedBefore is UsedFraction for the first key of a part.
+func (r *Rule) UsedBefore(part int) float64 { return r.UsedFraction(IntegerKey(r.parts[part].first)) }
 
 func (r *Rule) lastPart() Part { return r.parts[len(r.parts)-1] }
 

@@ -59,6 +59,15 @@ func physicalTables(schema conf.Schema, table *conf.Table, compiled map[string]*
 
 // SchemaNodes lists the node databases that hold a schema's tables, each once, starting with its proxyDataBase.
 func SchemaNodes(schema conf.Schema, compiled map[string]*Rule) []string {
+	var used []*Rule
+	for _, table := range schema.Tables {
+		used = append(used, compiled[table.Rule])
+	}
+	return NodesOf(schema.ProxyNode, used)
+}
+
+// NodesOf is SchemaNodes for rules that are given, some of which may be nil.
+func NodesOf(home string, used []*Rule) []string {
 	var nodes []string
 	seen := map[string]bool{"": true}
 	add := func(node string) {
@@ -66,9 +75,9 @@ func SchemaNodes(schema conf.Schema, compiled map[string]*Rule) []string {
 			nodes, seen[node] = append(nodes, node), true
 		}
 	}
-	add(schema.ProxyNode)
-	for _, table := range schema.Tables {
-		if rule := compiled[table.Rule]; rule != nil {
+	add(home)
+	for _, rule := range used {
+		if rule != nil {
 			for _, part := range rule.parts {
 				add(part.Node)
 			}

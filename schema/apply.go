@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"myhub/internal/backend"
 	"myhub/internal/wire"
@@ -21,8 +22,10 @@ func (p *pass) apply(ctx context.Context) {
 	p.onEachSite(ctx, func(s *site) bool { return !s.exists }, (*site).createDatabase, func(s *site, err error) { s.err = err })
 	p.createTables(ctx)
 	p.updateLedger()
-	stored := p.storeLedger(ctx)
-	p.Catalog.ledger = p.ledger
+	stored := p.storeFacts(ctx, p.freshFacts()) // first, since the records of a switch make sense only with them
+	stored = p.storeLedger(ctx) && stored
+	p.Catalog.ledger, p.served = p.ledger, true
+	p.latestRecord.Store(p.ledger.latestRevision())
 	for _, plan := range p.plans {
 		plan.publishDispute(ctx)
 		plan.publishOutcomes(stored && plan.Dispute() == "")
@@ -126,20 +129,23 @@ func (p *pass) storeLedger(ctx context.Context) bool {
 			}
 		}
 	}
-	failures := make(chan struct{}, len(due))
-	p.onEachSite(ctx, func(s *site) bool { return len(due[s]) > 0 },
-		func(s *site, conn *backend.Conn) error { return writeRecords(conn, s.node, due[s]) },
-		func(s *site, err error) {
-			p.log.Error("cannot store the layout records", "node", s.Name, "cause", err)
-			failures <- struct{}{}
-		})
-	return len(failures) == 0
+	return p.storeOnEach(ctx, "the layout records", func(s *site) bool { return len(due[s]) > 0 },
+		func(s *site, conn *backend.Conn) error { return writeRecords(conn, s.node, due[s]) })
+}
+
+func (p *pass) storeOnEach(ctx context.Context, what string, chosen func(*site) bool, work func(*site, *backend.Conn) error) bool {
+	var failed atomic.Bool
+	p.onEachSite(ctx, chosen, work, func(s *site, err error) {
+		p.log.Error("cannot store "+what, "node", s.Name, "cause", err)
+		failed.Store(true)
+	})
+	return !failed.Load()
 }
 
 func (p *pass) schemasKeptBy(s *site) map[string]bool {
 	schemas := map[string]bool{}
 	for _, schema := range p.Schemas {
-		if slices.Contains(schema.Nodes[:min(keepersPerSchema, len(schema.Nodes))], s.Node) {
+		if slices.Contains(schema.keepers(), s.Node) {
 			schemas[schema.Name] = true
 		}
 	}
@@ -172,10 +178,7 @@ func (p *plan) publishOutcomes(stored bool) {
 }
 
 func (p *pass) publishNodes() {
-	recorded := map[location][]record{}
-	for at, r := range p.ledger {
-		recorded[at.location] = append(recorded[at.location], r)
-	}
+	recorded := p.ledger.byLocation()
 	for _, s := range p.sites {
 		if s.noteFailure(s.clientError()); s.err == nil {
 			p.hide(s.node, slices.Concat(s.own, recorded[s.location]))

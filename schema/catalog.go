@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"myhub/conf"
 	"myhub/internal/backend"
@@ -19,42 +20,78 @@ type Catalog struct {
 	// Schemas are sorted by name.
 	Schemas []*Schema
 
-	cluster *backend.Cluster
-	log     *slog.Logger
-	byName  names[*Schema]
-	tables  []*Table
-	servers []*server // by Server.Order
-	nodes   map[*backend.Node]*node
-	owners  owners
-	version atomic.Uint64
+	config   *conf.Config
+	compiled map[string]*rules.Rule
+	now      time.Time
+	cluster  *backend.Cluster
+	log      *slog.Logger
+	byName   names[*Schema]
+	tables   []*Table
+	servers  []*server // in the order of the file
+	nodes    map[*backend.Node]*node
+	named    map[string]*node
+	owners   owners
+	version  atomic.Uint64
+	facts    facts
+	// latestRecord is the highest revision in the ledger.
+	latestRecord atomic.Int64
 
-	// provisioning is held for a whole pass, and guards ledger.
+	// latest is the catalog in force. It is shared with those that this one replaces, and that replace it.
+	latest *atomic.Pointer[Catalog]
+	epoch  uint64
+	// renewal marks one that has the configuration of the catalog before it.
+	renewal bool
+
+	// provisioning is held for a whole pass, and guards the rest.
 	provisioning sync.RWMutex
 	ledger       ledger
+	// previous is set while this catalog takes over from it, and forced if the operator has insisted.
+	previous *Catalog
+	forced   bool
+	// served is set once the tables may be in use, after which their sub-tables stay as they are.
+	served bool
+	// previewing is set while a pass must change nothing, not even for a trial.
+	previewing bool
 }
 
 // NewCatalog touches no server. Call Provision before anything is served.
 func NewCatalog(cfg *conf.Config, compiled map[string]*rules.Rule, cluster *backend.Cluster, log *slog.Logger) *Catalog {
-	c := &Catalog{cluster: cluster, log: log, nodes: map[*backend.Node]*node{}, owners: owners{}, ledger: ledger{}}
+	c := &Catalog{config: cfg, compiled: compiled, now: time.Now(), cluster: cluster, log: log, ledger: ledger{}, latest: new(atomic.Pointer[Catalog])}
+	c.latest.Store(c)
+	for _, rule := range compiled {
+		c.now = rule.Now()
+	}
 	for i, host := range cfg.Hosts {
 		c.servers = append(c.servers, &server{Server: cluster.Servers[i], address: host.Address, patience: host.DownAfter})
 	}
-	byName := map[string]*node{}
-	for i, config := range cfg.Nodes {
-		n := newNode(cluster.Nodes[i], config.Pos, c.servers[cluster.Nodes[i].Server.Order])
-		c.nodes[n.Node], byName[n.Name] = n, n
+	c.build()
+	return c
+}
+
+// build lays out the tables as the configuration and the known facts say.
+func (c *Catalog) build() {
+	c.Schemas, c.tables, c.byName, c.owners = nil, nil, names[*Schema]{}, owners{}
+	c.nodes, c.named = map[*backend.Node]*node{}, map[string]*node{}
+	for _, s := range c.servers {
+		s.nodes = nil
 	}
-	for _, config := range cfg.Schemas {
-		s := newSchema(c, config, compiled, byName)
+	for i, config := range c.config.Nodes {
+		n := newNode(c.cluster.Nodes[i], config.Pos, c.servers[slices.Index(c.cluster.Servers, c.cluster.Nodes[i].Server)])
+		c.nodes[n.Node], c.named[n.Name] = n, n
+	}
+	for _, config := range c.config.Schemas {
+		s := newSchema(c, config)
+		if c.previous != nil {
+			s.learnFrom(c.previous)
+		}
 		c.Schemas, c.tables = append(c.Schemas, s), append(c.tables, s.Tables...)
 		c.byName.add(s.Name, s)
 	}
 	slices.SortFunc(c.Schemas, func(a, b *Schema) int { return strings.Compare(a.Name, b.Name) })
 	for _, t := range c.tables {
 		c.owners.add(t)
-		t.reserveNames(cfg.Rules, byName)
+		t.reserveNames()
 	}
-	return c
 }
 
 // Schema returns nil if there is none of that name.

@@ -46,19 +46,42 @@ func (t *Table) change(change Change, work func(*changer) error) (err error) {
 			return err
 		}
 	}
-	first := t.Parts[0]
-	if c.spare, err = c.Borrower.BorrowSpare(first.Node.Server, backend.Need{Settings: fillSettings}); err != nil {
+	if c.spare, err = c.Borrower.BorrowSpare(t.Keeper().Server, backend.Need{Settings: fillSettings}); err != nil {
 		return err
 	}
 	defer c.Borrower.Return(c.spare)
 	defer c.spare.Close()
-	if err := send(c.spare, fmt.Sprintf("DO GET_LOCK('myhub ddl %.16x', 31536000)", sha256.Sum256([]byte(first.Quoted)))); err != nil {
+	if err := send(c.spare, "DO GET_LOCK("+t.ddlLock()+", 31536000)"); err != nil {
 		return err
 	}
 	if err := t.Schema.ReadObjects(c.ctx); err != nil {
 		return err
 	}
+	if err := t.checkSettled(c.ctx); err != nil {
+		return err
+	}
 	return c.withoutTrialNames(work(c))
+}
+
+// ddlLock is the name, as a literal, of the lock that DDL holds on the keeper's server.
+func (t *Table) ddlLock() string {
+	return fmt.Sprintf("'myhub ddl %.16x'", sha256.Sum256([]byte(t.Keeper().Table(t.Name))))
+}
+
+// checkSettled fails if the table has, or is getting, sub-tables that DDL would miss.
+func (t *Table) checkSettled(ctx context.Context) error {
+	if next := t.Schema.catalog.successor().table(t.logicalName()); next != nil && !next.sameParts(t) {
+		return ErrOutdated
+	}
+	switch phase, err := t.ReadPhase(ctx); {
+	case err != nil:
+		return err
+	case phase.Move != "":
+		return wire.Unsupported("this on '"+t.String()+"' while it is being resharded", "wait for the switch, or run `myhub reshard cancel`")
+	case t.behind():
+		return ErrOutdated
+	}
+	return nil
 }
 
 // send runs a statement that KILL QUERY can stop.

@@ -106,11 +106,7 @@ func (c *changer) rebuild(model *specimen) error {
 	if err := c.Schema.storeObject(c.ctx, c.Name, object{Dropped: true}); err != nil {
 		return err
 	}
-	counter, _ := model.statement.option("AUTO_INCREMENT")
-	t := liveTemplate(model.statement, model.Definition)
-	if len(t.edits) > 0 && t.edits[0].Span == counter { // a restore's ids go on from it
-		t.edits = t.edits[1:]
-	}
+	t := countingTemplate(model.statement, model.Definition) // a restore's ids go on from it
 	for _, part := range c.Parts {
 		err := c.on(part.Node, copySettings, func(conn *backend.Conn) error { return send(conn, "DROP TABLE IF EXISTS "+part.Quoted) })
 		if err == nil {

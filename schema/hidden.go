@@ -2,7 +2,6 @@ package schema
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"myhub/conf"
@@ -31,8 +30,14 @@ func (c *Catalog) Hidden(node *backend.Node, table string) bool {
 	return recorded == nil || (*recorded)[name] || n.reserved[name] || n.dated[seriesOf(name)] || strings.HasPrefix(name, conf.ReservedPrefix)
 }
 
-// reserveNames hides the physical tables that t has, and those that the clock will give it.
-func (t *Table) reserveNames(all []conf.Rule, nodes map[string]*node) {
+// reserveNames hides the physical tables that t has, and those that the clock or a reshard will give it.
+func (t *Table) reserveNames() {
+	nodes := t.Schema.catalog.named
+	if target := t.standing.target; target != nil {
+		for _, part := range target.Parts() {
+			nodes[part.Node].reserved[strings.ToLower(part.TableName(t.Name))] = true
+		}
+	}
 	for i, part := range t.Parts {
 		n := t.node(i)
 		n.reserved[strings.ToLower(part.Name)] = true
@@ -41,8 +46,7 @@ func (t *Table) reserveNames(all []conf.Rule, nodes map[string]*node) {
 	if t.Rule == nil || !t.Rule.FollowsClock() {
 		return
 	}
-	rule := all[slices.IndexFunc(all, func(r conf.Rule) bool { return r.Name == t.Rule.Name })]
-	for _, shard := range rule.Shards {
+	for _, shard := range t.Rule.Source().Shards {
 		nodes[shard.Node].dated[seriesOf(strings.ToLower(t.Parts[0].Name))] = true
 	}
 }

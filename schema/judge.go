@@ -85,6 +85,8 @@ func (p *plan) judgeMove(ctx context.Context, old record, part int) error {
 	}
 	if p.retire = append(p.retire, old); arrived {
 		p.existed[part] = true
+	} else {
+		p.reliesOnEmptiness = true
 	}
 	return nil
 }
@@ -98,6 +100,7 @@ func (p *plan) judgeRemoval(ctx context.Context, old record, stays bool) error {
 		} else if was == filled {
 			return p.stranded(old, "has rows, placed by "+old.describeRule())
 		}
+		p.reliesOnEmptiness = p.reliesOnEmptiness || was == empty
 	}
 	if !stays {
 		p.retire = append(p.retire, old)

@@ -82,8 +82,7 @@ func TestReloadRemembersNodesThatLeftTheFile(t *testing.T) {
 		running := l.start()
 		l.exec(l.b, "INSERT INTO {n}two.orders_3 VALUES (7, 1)")
 		next := l.catalog("{n}", "{n}other_")
-		next.Succeed(running)
-		expectError(l.T, next.Provision(l.Context()), ordersLine, reshard)
+		expectError(l.T, next.TakeOver(l.Context(), running, Takeover{}), ordersLine, reshard)
 	})
 }
 

@@ -33,6 +33,8 @@ func (c *Catalog) Maintain(ctx context.Context) {
 		w := &watcher{Catalog: c, server: s}
 		loops.Go(func() { every(ctx, roundInterval, w.round) })
 	}
+	loops.Go(func() { c.keepRetention(ctx) })
+	loops.Go(func() { c.keepMeasuring(ctx) })
 	every(ctx, 10*roundsPerRetry*roundInterval, func(ctx context.Context) {
 		c.resume(ctx, func() bool { return slices.ContainsFunc(c.tables, (*Table).awaitsRetry) })
 	})
@@ -45,13 +47,18 @@ func (t *Table) awaitsRetry() bool {
 }
 
 func every(ctx context.Context, interval time.Duration, work func(context.Context)) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-			work(ctx)
-		}
+	for pause(ctx, interval) {
+		work(ctx)
+	}
+}
+
+// pause sleeps, and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }
 
@@ -109,10 +116,8 @@ func (w *watcher) checkNodes(ctx context.Context) {
 			if err := s.readTables(conn); err != nil || !s.exists {
 				return err
 			}
-			if s.tables[objectsTable] {
-				if err := w.readObjects(conn, s.node); err != nil {
-					return err
-				}
+			if err := w.readState(conn, s); err != nil {
+				return err
 			}
 			return s.confirmLosses(conn)
 		})
@@ -167,6 +172,7 @@ func (c *Catalog) follow(s *site) {
 		mine := t.record(p.part, "")
 		agrees := func(r record) bool { return !r.retired && r.admits(mine) }
 		switch records := byName[name]; {
+		case t.behind(), !s.holds(name) && t.history().Move != nil: // it has gone on purpose, or for a moment
 		case !s.holds(name):
 			if t.Missing(p.part) == nil {
 				t.setFault(p.part, t.goneFault(p.part))

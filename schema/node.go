@@ -121,6 +121,14 @@ func newNode(n *backend.Node, pos conf.Pos, s *server) *node {
 
 func (n *node) ready() bool { return n.recorded.Load() != nil }
 
+// silence is an error while the node's server is not known to answer again.
+func (n *node) silence() error {
+	if n.server.silent.Load() {
+		return wire.Unreachable(n.Server.Name, "it did not answer a moment ago")
+	}
+	return nil
+}
+
 func (n *node) lostError() error {
 	return wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'; it once existed, so restore it", n.Database, n.Server.Name)
 }

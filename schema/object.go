@@ -118,7 +118,7 @@ func (s *Schema) ReadObjects(ctx context.Context) error {
 }
 
 func (s *Schema) objectKeepers() []*backend.Node {
-	keepers := slices.Clone(s.Nodes[:min(keepersPerSchema, len(s.Nodes))])
+	keepers := s.keepers()
 	if s.Home != nil && !slices.Contains(keepers, s.Home) {
 		keepers = append(keepers, s.Home)
 	}
@@ -162,8 +162,10 @@ func (c *Catalog) readObjects(conn *backend.Conn, n *node) error {
 	}
 	for _, row := range result.Rows {
 		var o object
-		if string(row[0]) != strconv.Itoa(objectsFormat) || len(row) < 5 || json.Unmarshal(row[4], &o) != nil {
-			return fmt.Errorf("its table %s has a format that this hub does not know; upgrade the hub", objectsTable)
+		if format, _ := strconv.Atoi(string(row[0])); format > objectsFormat {
+			return newerFormatError{table: objectsTable, format: format, known: objectsFormat}
+		} else if len(row) < 5 || json.Unmarshal(row[4], &o) != nil {
+			return fmt.Errorf("its table %s was not made by a hub", objectsTable)
 		}
 		o.revision, _ = strconv.ParseInt(string(row[3]), 10, 64)
 		if s := c.byName.exact[string(row[1])]; s != nil {

@@ -28,6 +28,10 @@ type plan struct {
 	template  *template
 
 	retire []record
+	// reliesOnEmptiness is set if a row written meanwhile could end up in the wrong place.
+	reliesOnEmptiness bool
+	// agreement is the retain that is agreed to from now on, or nil.
+	agreement *fact
 	// existed marks the parts that have existed, there or under an earlier address.
 	existed map[int]bool
 	// outcomes holds, by part number, what the pass has to say of each part.
@@ -69,6 +73,9 @@ func (p *plan) postpone(parts []int, cause error) {
 // decide returns the reason to refuse the table, if there is one.
 func (p *plan) decide(ctx context.Context) error {
 	p.existed, p.outcomes = map[int]bool{}, make([]outcome, len(p.Parts))
+	if err := p.judgeStanding(); err != nil {
+		return err
+	}
 	p.gatherRecords()
 	if err := p.readLive(ctx); err != nil {
 		return err
@@ -86,6 +93,9 @@ func (p *plan) decide(ctx context.Context) error {
 		case s.err == nil:
 			p.outcomes[i].state = wanted
 		}
+	}
+	if err := p.judgeRetain(); err != nil {
+		return err
 	}
 	p.examine(ctx)
 	return p.prepareCreation(ctx)
@@ -213,6 +223,9 @@ func (p *plan) whyNotFromCreateSQL() error {
 }
 
 func (p *plan) tryOnEachServer(ctx context.Context, parts []int, origin string) error {
+	if p.previewing {
+		return nil
+	}
 	byServer := map[*server][]int{}
 	for _, i := range parts {
 		byServer[p.node(i).server] = append(byServer[p.node(i).server], i)

@@ -27,24 +27,38 @@ type pass struct {
 	plans     []*plan
 }
 
-// Succeed gives c what the catalog that it will replace knows of the layout, so that a reload is
-// judged rightly even if the nodes that keep the records are down, lost or gone from the file.
-// Call it before Provision.
-func (c *Catalog) Succeed(previous *Catalog) {
-	previous.provisioning.RLock()
-	defer previous.provisioning.RUnlock()
-	c.ledger = maps.Clone(previous.ledger)
-}
-
 // Provision creates what the configuration needs, on the servers that answer. If it returns an
 // error, which gives FILE:LINE for each fault, it has changed nothing and c must not be served.
 func (c *Catalog) Provision(ctx context.Context) error {
 	c.provisioning.Lock()
 	defer c.provisioning.Unlock()
-	p := c.decide(ctx, func(*Table) bool { return true })
-	if err := ctx.Err(); err != nil {
+	g := guard{Catalog: c}
+	defer g.release()
+	p, err := g.decide(ctx, func(*Table) bool { return true })
+	if err != nil {
 		return err
 	}
+	p.apply(ctx)
+	c.warnOfFile()
+	return ctx.Err()
+}
+
+// resume finishes what Provision had to leave, unless a pass that ran meanwhile has made that
+// needless. A fault that shows only now takes its table or node out of service.
+func (c *Catalog) resume(ctx context.Context, needed func() bool) {
+	c.provisioning.Lock()
+	defer c.provisioning.Unlock()
+	if c.successor() != nil || !needed() {
+		return
+	}
+	g := guard{Catalog: c}
+	defer g.release()
+	if p, err := g.decide(ctx, func(t *Table) bool { return !t.settled.Load() && !t.behind() }); err == nil {
+		p.apply(ctx)
+	}
+}
+
+func (p *pass) refusals() error {
 	var faults []error
 	for _, s := range p.sites {
 		if isRefusal(s.err) {
@@ -54,29 +68,68 @@ func (c *Catalog) Provision(ctx context.Context) error {
 	for _, plan := range p.plans {
 		faults = append(faults, tableFault(plan.Config, plan.refusal))
 	}
-	if err := inFileOrder(faults); err != nil {
-		return err
-	}
-	p.apply(ctx)
-	return ctx.Err()
+	return inFileOrder(faults)
 }
 
-// resume finishes what Provision had to leave, unless a pass that ran meanwhile has made that
-// needless. A fault that shows only now takes its table or node out of service.
-func (c *Catalog) resume(ctx context.Context, needed func() bool) {
-	c.provisioning.Lock()
-	defer c.provisioning.Unlock()
-	if needed() {
-		c.decide(ctx, func(t *Table) bool { return !t.settled.Load() }).apply(ctx)
+// newPass knows no record yet. It is for the given nodes, or with nil for all.
+func (c *Catalog) newPass(nodes map[*node]bool) *pass {
+	p := &pass{Catalog: c, ledger: ledger{}, sites: map[*node]*site{}, recordsOf: map[logicalName][]record{}}
+	for _, n := range c.nodes {
+		if nodes == nil || nodes[n] {
+			p.sites[n] = &site{node: n}
+		}
+	}
+	return p
+}
+
+// nodesOf gives those that a pass for the tables has to do with. Some of the tables may be another catalog's.
+func (c *Catalog) nodesOf(tables ...*Table) map[*node]bool {
+	nodes := map[*node]bool{}
+	for _, t := range tables {
+		for _, n := range t.factKeepers() {
+			nodes[c.named[n.Name]] = true
+		}
+		for _, part := range t.Parts {
+			nodes[c.named[part.Node.Name]] = true
+		}
+		for i := 0; t.Rule != nil && i < len(t.Rule.Source().Shards); i++ {
+			nodes[c.named[t.Rule.Source().Shards[i].Node]] = true
+		}
+	}
+	return nodes
+}
+
+// look surveys the servers, and lays the tables out again if what they have stored calls for that.
+func (c *Catalog) look(ctx context.Context, chosen func(*Table) bool) (*pass, []*Table) {
+	choose := func() []*Table {
+		return slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool { return !chosen(t) })
+	}
+	for mended := c.previewing; ; {
+		p := c.newPass(c.nodesToVisit(choose()))
+		p.ledger = maps.Clone(c.ledger)
+		for _, s := range p.sites {
+			if c.renewal && !c.served { // a switch may be waiting
+				s.err = s.silence()
+			}
+		}
+		p.survey(ctx)
+		switch {
+		case !c.served && c.Behind():
+			c.build()
+		case !mended && p.finishSwitches(ctx, choose()):
+			mended = true
+		default:
+			return p, choose()
+		}
 	}
 }
 
 func (c *Catalog) decide(ctx context.Context, chosen func(*Table) bool) *pass {
-	p := &pass{Catalog: c, ledger: maps.Clone(c.ledger), sites: map[*node]*site{}, recordsOf: map[logicalName][]record{}}
-	for _, n := range c.nodes {
-		p.sites[n] = &site{node: n}
+	p, tables := c.look(ctx, chosen)
+	for _, t := range tables {
+		p.recordSwitch(t)
+		p.plans = append(p.plans, &plan{pass: p, Table: t})
 	}
-	p.survey(ctx)
 	for _, r := range p.ledger {
 		if !r.retired {
 			p.recordsOf[r.owner] = append(p.recordsOf[r.owner], r)
@@ -85,11 +138,6 @@ func (c *Catalog) decide(ctx context.Context, chosen func(*Table) bool) *pass {
 	for _, s := range p.sites {
 		if s.err == nil && !s.exists {
 			s.err = p.whyNotCreate(s)
-		}
-	}
-	for _, t := range c.tables {
-		if chosen(t) {
-			p.plans = append(p.plans, &plan{pass: p, Table: t})
 		}
 	}
 	each(p.plans, func(plan *plan) { plan.refusal = plan.decide(ctx) })

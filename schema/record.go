@@ -131,6 +131,21 @@ func (l ledger) put(r record) {
 	}
 }
 
+func (l ledger) byLocation() map[location][]record {
+	grouped := map[location][]record{}
+	for at, r := range l {
+		grouped[at.location] = append(grouped[at.location], r)
+	}
+	return grouped
+}
+
+func (l ledger) latestRevision() (revision int64) {
+	for _, r := range l {
+		revision = max(revision, r.revision)
+	}
+	return revision
+}
+
 func (l ledger) inUse(p place) bool {
 	r, known := l[p]
 	return known && !r.retired
@@ -143,10 +158,13 @@ type keptRecord struct {
 	here bool
 }
 
-type newerFormatError struct{ format int }
+type newerFormatError struct {
+	table         string
+	format, known int
+}
 
 func (e newerFormatError) Error() string {
-	return fmt.Sprintf("its table %s has format %d, and this hub knows only up to %d; upgrade the hub", layoutTable, e.format, layoutFormat)
+	return fmt.Sprintf("its table %s has format %d, and this hub knows only up to %d; upgrade the hub", e.table, e.format, e.known)
 }
 
 // readRecords finds none in a database that the hub has not met, or that does not exist.
@@ -160,7 +178,7 @@ func readRecords(conn *backend.Conn, n *node, condition string) ([]keptRecord, e
 	records := make([]keptRecord, len(result.Rows))
 	for i, row := range result.Rows {
 		if format, _ := strconv.Atoi(string(row[0])); format > layoutFormat {
-			return nil, newerFormatError{format: format}
+			return nil, newerFormatError{table: layoutTable, format: format, known: layoutFormat}
 		}
 		r := &records[i]
 		texts := r.texts()

@@ -28,28 +28,36 @@ type Schema struct {
 	Tables []*Table
 
 	catalog *Catalog
-	byName  names[*Table]
-	objects atomic.Pointer[map[string]object] // replaced under mu
+	// arriving are the nodes that it has only because a table is moving there.
+	arriving []*backend.Node
+	byName   names[*Table]
+	objects  atomic.Pointer[map[string]object] // replaced under mu
 
 	mu        sync.Mutex
 	unsharded map[string]*reading
 	forgotten uint64 // times that unsharded was emptied
 }
 
-func newSchema(c *Catalog, config conf.Schema, compiled map[string]*rules.Rule, nodes map[string]*node) *Schema {
+func newSchema(c *Catalog, config conf.Schema) *Schema {
 	s := &Schema{Name: config.Name, Config: config, catalog: c, unsharded: map[string]*reading{}}
-	if home := nodes[config.ProxyNode]; home != nil {
+	if home := c.named[config.ProxyNode]; home != nil {
 		s.Home, home.homeOf = home.Node, append(home.homeOf, s)
 	}
-	var all []*backend.Node
-	for _, name := range rules.SchemaNodes(config, compiled) {
-		all = append(all, nodes[name].Node)
+	standings := make([]standing, len(config.Tables))
+	var inForce, targets []*rules.Rule
+	for i, table := range config.Tables {
+		standings[i] = c.standingOf(logicalName{schema: s.Name, table: table.Name}, table)
+		inForce, targets = append(inForce, standings[i].rule), append(targets, standings[i].target)
 	}
-	s.Nodes = slices.Clone(all)
+	var all []*backend.Node
+	for _, name := range rules.NodesOf(config.ProxyNode, slices.Concat(inForce, targets)) {
+		all = append(all, c.named[name].Node)
+	}
+	s.Nodes, s.arriving = slices.Clone(all), all[len(rules.NodesOf(config.ProxyNode, inForce)):]
 	slices.SortStableFunc(s.Nodes, func(a, b *backend.Node) int { return a.Server.Order - b.Server.Order })
 	s.Nodes = slices.CompactFunc(s.Nodes, func(a, b *backend.Node) bool { return a.Server == b.Server })
-	for _, table := range config.Tables {
-		t := newTable(s, table, compiled[table.Rule], all, nodes)
+	for i, table := range config.Tables {
+		t := newTable(s, table, standings[i], all)
 		s.Tables = append(s.Tables, t)
 		s.byName.add(t.Name, t)
 	}
@@ -116,6 +124,17 @@ func (s *Schema) Changed() {
 		}
 	}
 	s.catalog.changed()
+	if next := s.catalog.successor(); next != nil && next.byName.exact[s.Name] != nil {
+		next.byName.exact[s.Name].hearOfDDL(s.catalog)
+	}
+}
+
+// keepers are the nodes that keep the records of the whole schema. They go by the order of the
+// file, which hubs share.
+func (s *Schema) keepers() []*backend.Node {
+	place := func(n *backend.Node) int { return slices.Index(s.catalog.cluster.Servers, n.Server) }
+	nodes := slices.SortedFunc(slices.Values(s.Nodes), func(a, b *backend.Node) int { return place(a) - place(b) })
+	return nodes[:min(keepersPerSchema, len(nodes))]
 }
 
 func (s *Schema) forget(name string) {

@@ -25,6 +25,8 @@ type site struct {
 	revisions map[place]int64
 	// own are the records of the tables that are, or were, in it.
 	own []record
+	// facts are those that it keeps.
+	facts map[factKey]fact
 }
 
 func (s *site) holds(name string) bool { return s.err == nil && s.tables[s.server.fold(name)] }
@@ -83,11 +85,22 @@ func (p *pass) survey(ctx context.Context) {
 		if err := s.readDatabase(conn); err != nil {
 			return err
 		}
-		if err := s.readTables(conn); err != nil || !s.tables[objectsTable] {
+		if err := s.readTables(conn); err != nil {
 			return err
 		}
-		return p.readObjects(conn, s.node)
+		return p.readState(conn, s)
 	})
+}
+
+// readState learns what a site, whose tables have been listed, keeps of DDL and of rules.
+func (c *Catalog) readState(conn *backend.Conn, s *site) (err error) {
+	if s.tables[objectsTable] {
+		err = c.readObjects(conn, s.node)
+	}
+	if err == nil && s.tables[factsTable] {
+		s.facts, err = c.readFacts(conn, s.node, "TRUE")
+	}
+	return err
 }
 
 // visit runs look on each usable site, and waits for a server that is down only once.
@@ -98,6 +111,9 @@ func (p *pass) visit(ctx context.Context, look func(*site, *backend.Conn) error)
 			var down error
 			for _, n := range server.nodes {
 				s := p.sites[n]
+				if s == nil {
+					continue
+				}
 				if s.err == nil {
 					s.err = down
 				}

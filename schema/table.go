@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -20,16 +21,21 @@ type Table struct {
 	Schema *Schema
 	Name   string
 	Config conf.Table
-	// Rule is nil for a global table.
+	// Rule is the one in force, which after a reshard may not be Config's. It is nil for a global table.
 	Rule *rules.Rule
 	// Parts are the sub-tables by part number, or a global table's copies.
 	Parts []Part
 
-	answer atomic.Pointer[answer] // nil until known
-	faults []atomic.Pointer[wire.Error]
+	standing standing
+	answer   atomic.Pointer[answer] // nil until known
+	faults   []atomic.Pointer[wire.Error]
 	// settled is set while provisioning has nothing left to do for it.
 	settled atomic.Bool
 	dropped atomic.Bool
+	// swept is set once no expired sub-table is left.
+	swept atomic.Bool
+	// used is how full the rule is, as the bits of a float64.
+	used    atomic.Uint64
 	dispute dispute
 	// changing is held by the DDL that is under way.
 	changing chan struct{}
@@ -38,6 +44,8 @@ type Table struct {
 	// placement is the signature under which the stored rows were placed, once that is known.
 	placement string
 	refused   bool
+	// Readings that began before distrusted may lack DDL that ran on an earlier catalog.
+	distrusted time.Time
 }
 
 // A Part is one physical table.
@@ -55,18 +63,18 @@ type answer struct {
 	reading    *reading
 }
 
-func newTable(s *Schema, config conf.Table, rule *rules.Rule, schemaNodes []*backend.Node, nodes map[string]*node) *Table {
-	t := &Table{Schema: s, Name: config.Name, Config: config, Rule: rule, changing: make(chan struct{}, 1)}
+func newTable(s *Schema, config conf.Table, how standing, schemaNodes []*backend.Node) *Table {
+	t := &Table{Schema: s, Name: config.Name, Config: config, Rule: how.rule, standing: how, changing: make(chan struct{}, 1)}
 	add := func(n *backend.Node, name string) {
 		t.Parts = append(t.Parts, Part{Node: n, Name: name, Quoted: n.Table(name)})
 	}
-	if rule == nil {
+	if t.Rule == nil {
 		for _, n := range schemaNodes {
 			add(n, t.Name)
 		}
 	} else {
-		for _, part := range rule.Parts() {
-			add(nodes[part.Node].Node, part.TableName(t.Name))
+		for _, part := range t.Rule.Parts() {
+			add(s.catalog.named[part.Node].Node, part.TableName(t.Name))
 		}
 	}
 	t.faults = make([]atomic.Pointer[wire.Error], len(t.Parts))
@@ -190,7 +198,7 @@ func errNoRuleKey(name string) error {
 func (t *Table) publish(fresh *reading) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if old := t.answer.Load(); t.refused || old != nil && old.reading != nil && fresh.began.Before(old.reading.began) {
+	if old := t.answer.Load(); t.refused || fresh.began.Before(t.distrusted) || old != nil && old.reading != nil && fresh.began.Before(old.reading.began) {
 		return
 	}
 	next := &answer{reading: fresh}

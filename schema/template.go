@@ -53,17 +53,26 @@ func liveTemplate(statement *createStatement, d *Definition) *template {
 	return t
 }
 
+// countingTemplate is liveTemplate for tables whose AUTO_INCREMENT goes on from the model's.
+func countingTemplate(statement *createStatement, d *Definition) *template {
+	t := liveTemplate(statement, d)
+	if _, found := statement.option("AUTO_INCREMENT"); found {
+		t.edits = t.edits[1:]
+	}
+	return t
+}
+
 // hasWideCharacters reports characters that MariaDB prints as question marks in a definition.
 func hasWideCharacters(text string) bool {
 	return strings.ContainsFunc(text, func(r rune) bool { return utf8.RuneLen(r) == utf8.UTFMax })
 }
 
-// sql is the statement that makes the table at p.
-func (t *template) sql(p place) string {
+// sql is the statement that makes the table at p, whose constraints are named for the name that it is to have.
+func (t *template) sql(p place, final string) string {
 	c, edits := t.statement, slices.Clone(t.edits)
 	for _, token := range c.sharedNames() {
 		edit := sqltext.Edit{Span: sqltext.Span{From: token, To: token + 1}}
-		if name, ok := constraintName(c.Name(token), c.name, p.name); ok {
+		if name, ok := constraintName(c.Name(token), c.name, final); ok {
 			edit.With = sqltext.Text(sqltext.QuoteName(name))
 		}
 		edits = append(edits, edit)
@@ -78,11 +87,13 @@ func constraintName(name, source, target string) (renamed string, ok bool) {
 	return renamed, utf8.RuneCountInString(renamed) <= conf.MaxNameLength && !strings.HasPrefix(target, scratchPrefix)
 }
 
-func (t *template) create(conn *backend.Conn, p place) error {
+func (t *template) create(conn *backend.Conn, p place) error { return t.createFor(conn, p, p.name) }
+
+func (t *template) createFor(conn *backend.Conn, p place, final string) error {
 	if err := conn.Meet(backend.Need{Settings: t.settings}); err != nil {
 		return err
 	}
-	return conn.Exec(t.sql(p))
+	return conn.Exec(t.sql(p, final))
 }
 
 // parseCreateSQL checks all that can be checked of a table's createSql without a server.

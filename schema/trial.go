@@ -36,7 +36,7 @@ func (p *pass) try(ctx context.Context, s *site, t *template) (*Definition, erro
 		})
 		return d, err
 	})
-	shared, _ := p.trials.LoadOrStore(trial{server: s.server, sql: t.sql(place{})}, run)
+	shared, _ := p.trials.LoadOrStore(trial{server: s.server, sql: t.sql(place{}, "")}, run)
 	return shared.(func() (*Definition, error))()
 }
 

@@ -17,7 +17,7 @@ import (
 // report it, which would cost every statement a lock.
 const tablePoll = 5 * time.Millisecond
 
-// tableLocks are the LOCK TABLES of a hub's sessions. No server knows of them.
+// tableLocks are the LOCK TABLES of a hub's sessions, and the hub's own holds. No server knows of them.
 //
 // A statement publishes its plan and then reads count; LOCK TABLES raises count and then reads the
 // plans. So at least one of them sees the other.
@@ -29,9 +29,37 @@ type tableLocks struct {
 }
 
 type tableLock struct {
-	tables   []plan.TableUse
+	tables []plan.TableUse
+	// schemas are those in which no transaction may start.
+	schemas  []string
 	granted  bool
 	released chan struct{}
+}
+
+func newTableLock(tables []plan.TableUse) *tableLock {
+	return &tableLock{tables: tables, released: make(chan struct{})}
+}
+
+func (l *tableLocks) add(lock *tableLock) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.requests = append(l.requests, lock)
+	l.count.Add(1)
+}
+
+// remove may be called again.
+func (l *tableLocks) remove(lock *tableLock) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.Index(l.requests, lock); i >= 0 {
+		l.requests = slices.Delete(l.requests, i, i+1)
+		l.count.Add(-1)
+		close(lock.released)
+	}
+}
+
+func inSchemas(uses []plan.TableUse, schemas []string) bool {
+	return slices.ContainsFunc(uses, func(use plan.TableUse) bool { return slices.Contains(schemas, use.Schema) })
 }
 
 // tableUses are the tables that a session is using, for other sessions' LOCK TABLES to wait for.
@@ -42,6 +70,10 @@ type tableUses struct {
 	kept []plan.TableUse
 	// lock is the session's own, or nil.
 	lock *tableLock
+	// ended counts the transactions that have let go of tables.
+	ended atomic.Uint32
+	// viewed is the snapshot under which the transaction's view was opened, once it has left that.
+	viewed *Snapshot
 }
 
 func conflict(a, b []plan.TableUse) bool {
@@ -62,7 +94,7 @@ func (s *Session) enterTables(p *plan.Plan) error {
 	timeout := s.lockTimeout()
 	for {
 		// A transaction passes a request that still waits, since that may be waiting for it.
-		blocker := locks.blocker(p.Tables, len(s.tables.kept) > 0)
+		blocker := locks.blocker(p.Tables, len(s.tables.kept) > 0, s.Tx != nil || !s.Autocommit)
 		if blocker == nil {
 			return nil
 		}
@@ -74,11 +106,11 @@ func (s *Session) enterTables(p *plan.Plan) error {
 	}
 }
 
-func (l *tableLocks) blocker(tables []plan.TableUse, onlyGranted bool) *tableLock {
+func (l *tableLocks) blocker(tables []plan.TableUse, onlyGranted, transactional bool) *tableLock {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, lock := range l.requests {
-		if (lock.granted || !onlyGranted) && conflict(lock.tables, tables) {
+		if (lock.granted || !onlyGranted) && (conflict(lock.tables, tables) || transactional && inSchemas(tables, lock.schemas)) {
 			return lock
 		}
 	}
@@ -100,10 +132,11 @@ func (s *Session) leaveTables(p *plan.Plan) {
 }
 
 func (t *tableUses) endTransaction() {
-	if len(t.kept) > 0 {
+	if t.viewed = nil; len(t.kept) > 0 {
 		t.mu.Lock()
 		t.kept = t.kept[:0]
 		t.mu.Unlock()
+		t.ended.Add(1)
 	}
 }
 
@@ -111,9 +144,19 @@ func (t *tableUses) standsAgainst(tables []plan.TableUse) bool {
 	if p := t.running.Load(); p != nil && conflict(p.Tables, tables) { // first, since tables pass from there to kept
 		return true
 	}
+	return t.keeps(tables)
+}
+
+func (t *tableUses) keeps(tables []plan.TableUse) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return conflict(t.kept, tables)
+}
+
+func (t *tableUses) keepsIn(schemas []string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return inSchemas(t.kept, schemas)
 }
 
 // covers holds a session to the tables that it has locked, each used once under its alias.
@@ -140,11 +183,9 @@ func (s *Session) lockTables(tables []plan.TableUse) error {
 	if s.releaseTables(); err != nil {
 		return err
 	}
-	locks, lock := &s.hub.tableLocks, &tableLock{tables: tables, released: make(chan struct{})}
-	locks.mu.Lock()
-	locks.requests, s.tables.lock = append(locks.requests, lock), lock
-	locks.count.Add(1)
-	locks.mu.Unlock()
+	lock := newTableLock(tables)
+	s.tables.lock = lock
+	s.hub.tableLocks.add(lock)
 	for timeout := s.lockTimeout(); !s.hub.grant(lock); {
 		if err := await(s, time.After(tablePoll), timeout); err != nil {
 			s.releaseTables()
@@ -174,15 +215,10 @@ func (s *Session) unlockTables() error {
 }
 
 func (s *Session) releaseTables() {
-	locks, lock := &s.hub.tableLocks, s.tables.lock
-	if lock == nil {
-		return
+	if lock := s.tables.lock; lock != nil {
+		s.tables.lock = nil
+		s.hub.tableLocks.remove(lock)
 	}
-	locks.mu.Lock()
-	defer locks.mu.Unlock()
-	locks.requests, s.tables.lock = slices.DeleteFunc(locks.requests, func(other *tableLock) bool { return other == lock }), nil
-	locks.count.Add(-1)
-	close(lock.released)
 }
 
 // lockTimeout is nil, which never fires, unless the session has set lock_wait_timeout.

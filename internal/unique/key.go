@@ -61,7 +61,7 @@ func keysOf(table *schema.Table, d *schema.Definition) ([]*Key, error) {
 		if !index.Unique {
 			continue
 		}
-		k := &Key{Name: index.Name, Node: table.Parts[0].Node, table: table, definition: d}
+		k := &Key{Name: index.Name, Node: table.Keeper(), table: table, definition: d}
 		k.Local = d.Placement.GroupsEqualValues() && slices.Contains(index.Parts, schema.IndexPart{Column: d.Key})
 		if k.describe(index) {
 			keys = append(keys, k)
@@ -77,7 +77,7 @@ func keysOf(table *schema.Table, d *schema.Definition) ([]*Key, error) {
 }
 
 func (k *Key) describe(index schema.Index) bool {
-	identity := k.table.String()
+	identity := ownerOf(k.table)
 	for _, part := range index.Parts {
 		if part.Column < 0 || part.Prefix > 0 || !index.Plain || k.definition.Columns[part.Column].Generated {
 			return false
@@ -90,6 +90,14 @@ func (k *Key) describe(index schema.Index) bool {
 	name := []rune(k.table.Name)
 	k.claims = fmt.Sprintf("%sunique_%s_%08x", conf.ReservedPrefix, string(name[:min(len(name), 40)]), crc32.ChecksumIEEE([]byte(identity)))
 	return true
+}
+
+// ownerOf tells a table's layouts apart, since a claim names a sub-table.
+func ownerOf(table *schema.Table) string {
+	if table.Generation() == "" {
+		return table.String()
+	}
+	return table.String() + "@" + table.Generation()
 }
 
 func typeWithoutWidth(column *schema.Column) string {

@@ -30,22 +30,30 @@ const (
 ) ENGINE=InnoDB`
 )
 
-// A Registry knows the keys of one catalog's tables, and keeps their claims' tables in step.
+// A Registry knows the tables' keys, and keeps their claims' tables in step. It outlives reloads.
 type Registry struct {
 	log    *slog.Logger
 	mu     sync.Mutex
-	tables map[*schema.Table]*entry
+	tables map[tableName]*entry
 }
 
+type tableName struct{ schema, table string }
+
 type entry struct {
-	mu         sync.Mutex
+	mu sync.Mutex
+	// table is of the latest catalog that has asked.
+	table      *schema.Table
 	definition *schema.Definition
 	keys       []*Key
+
+	// These are Maintain's own. They go by where claims and rows are, which a reload may leave as it is.
+	tended   string
+	progress map[string]*progress
 }
 
 // NewRegistry returns an empty one. Run Maintain beside it.
 func NewRegistry(log *slog.Logger) *Registry {
-	return &Registry{log: log, tables: map[*schema.Table]*entry{}}
+	return &Registry{log: log, tables: map[tableName]*entry{}}
 }
 
 // Keys lists the table's unique keys, or returns nil if they are all local. Every write must ask
@@ -55,19 +63,24 @@ func (r *Registry) Keys(ctx context.Context, table *schema.Table, d *schema.Defi
 		return nil, nil
 	}
 	r.mu.Lock()
-	e := r.tables[table]
+	name := tableName{table.Schema.Name, table.Name}
+	e := r.tables[name]
 	if e == nil {
 		e = &entry{}
-		r.tables[table] = e
+		r.tables[name] = e
 	}
 	r.mu.Unlock()
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.definition == d {
+	if e.table == table && e.definition == d {
 		return e.keys, nil
 	}
 	keys, err := keysOf(table, d)
+	if e.table != nil && table.Epoch() < e.table.Epoch() { // the statement will be planned again before it runs
+		return keys, err
+	}
+	e.table, e.definition, e.keys = table, nil, nil
 	if _, failure := reconcile(ctx, table, keys); failure != nil && keys != nil {
 		return nil, failure
 	} else if failure == nil && err == nil { // otherwise the next plan tries again
@@ -76,17 +89,33 @@ func (r *Registry) Keys(ctx context.Context, table *schema.Table, d *schema.Defi
 	return keys, err
 }
 
-func (r *Registry) known() map[*schema.Table]*entry {
+func (r *Registry) known() map[tableName]*entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return maps.Clone(r.tables)
 }
 
+// Claims lists the tables that hold a table's claims.
+func Claims(ctx context.Context, table *schema.Table) (claims []schema.Part, err error) {
+	node := table.Keeper()
+	rows, err := query(ctx, node, "SELECT claims FROM "+node.Table(listTable)+" WHERE logical_table = "+sqltext.QuoteBytes([]byte(ownerOf(table))))
+	if wire.Code(err) == mysql.ER_NO_SUCH_TABLE {
+		return nil, nil
+	}
+	for _, row := range rows {
+		claims = append(claims, schema.Part{Node: node, Name: string(row[0]), Quoted: node.Table(string(row[0]))})
+	}
+	return claims, err
+}
+
 // reconcile makes the tables of claims that the keys need and drops the table's others. It returns
 // the keys that every hub has had time to notice.
 func reconcile(ctx context.Context, table *schema.Table, keys []*Key) (noticed []*Key, err error) {
-	node, owner := table.Parts[0].Node, sqltext.QuoteBytes([]byte(table.String()))
-	list := node.Table(listTable)
+	return reconcileIn(ctx, table.Keeper(), table, keys)
+}
+
+func reconcileIn(ctx context.Context, node *backend.Node, table *schema.Table, keys []*Key) (noticed []*Key, err error) {
+	list, owner := node.Table(listTable), sqltext.QuoteBytes([]byte(ownerOf(table)))
 	err = node.Server.Control(ctx, func(conn *backend.Conn) error {
 		if err := conn.Meet(backend.Need{Settings: schema.LoadSettings.With("lock_wait_timeout", "2").With("explicit_defaults_for_timestamp", "1")}); err != nil {
 			return err

@@ -1,7 +1,9 @@
 package unique
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,44 +34,87 @@ type progress struct {
 
 // Maintain blocks until ctx ends. It gives claims to the rows that were there before their key was
 // kept, and removes the claims of rows that are gone.
-func (r *Registry) Maintain(ctx context.Context) {
-	states := map[*Key]*progress{}
+func (r *Registry) Maintain(ctx context.Context, catalog *schema.Catalog) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(roundTime):
 		}
-		next := map[*Key]*progress{}
-		for table, e := range r.known() {
-			if err := r.tend(ctx, table, e, states, next); err != nil && ctx.Err() == nil {
-				r.log.Warn("cannot tend the claims of a unique key", "table", table.String(), "cause", err)
+		for name, e := range r.known() {
+			if s := catalog.Schema(name.schema); s == nil || s.Table(name.table) == nil || s.Table(name.table).Dropped() {
+				continue
+			} else if err := r.tend(ctx, s.Table(name.table), e); err != nil && ctx.Err() == nil {
+				r.log.Warn("cannot tend the claims of a unique key", "table", s.Table(name.table).String(), "cause", err)
 			}
 		}
-		states = next
 	}
 }
 
-func (r *Registry) tend(ctx context.Context, table *schema.Table, e *entry, states, next map[*Key]*progress) error {
-	e.mu.Lock()
-	keys, definition := e.keys, e.definition
-	e.mu.Unlock()
-	if current, err := table.Definition(ctx); err != nil || current != definition || keys == nil {
-		return err
+// Tend has Maintain look after a table that no statement may have written to yet.
+func (r *Registry) Tend(ctx context.Context, table *schema.Table) ([]*Key, error) {
+	d, err := table.Definition(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, k := range keys {
-		if next[k] = states[k]; next[k] == nil {
-			next[k] = &progress{}
+	return r.Keys(ctx, table, d)
+}
+
+// start begins anew if the table's claims or rows are elsewhere than they were. It drops the claims
+// in other nodes, which would be out of date if they came back into use.
+func (e *entry) start(ctx context.Context, table *schema.Table) error {
+	where := fmt.Sprint(ownerOf(table), table.Keeper().Name, table.Parts[0].Name)
+	if e.tended == where {
+		return nil
+	}
+	seen := map[*backend.Node]bool{table.Keeper(): true}
+	for _, part := range table.Parts {
+		if node := part.Node; !seen[node] {
+			seen[node] = true
+			if _, err := reconcileIn(ctx, node, table, nil); err != nil {
+				return err
+			}
 		}
 	}
-	noticed, err := reconcile(ctx, table, keys)
+	e.tended, e.progress = where, map[string]*progress{}
+	return nil
+}
+
+// reconcile does nothing for a table that a later catalog has asked about.
+func (e *entry) reconcile(ctx context.Context, table *schema.Table, keys []*Key) ([]*Key, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.table != table || !slices.Equal(e.keys, keys) {
+		return nil, nil
+	}
+	return reconcile(ctx, table, keys)
+}
+
+func (r *Registry) tend(ctx context.Context, table *schema.Table, e *entry) error {
+	keys, err := r.Tend(ctx, table)
+	if keys == nil {
+		e.tended = ""
+		return nil // writes report what is wrong with the table
+	}
+	if err == nil {
+		err = e.start(ctx, table)
+	}
+	if err != nil {
+		return err
+	}
+	next := map[string]*progress{}
+	for _, k := range keys {
+		next[k.claims] = cmp.Or(e.progress[k.claims], &progress{})
+	}
+	e.progress = next
+	noticed, err := e.reconcile(ctx, table, keys)
 	for _, k := range noticed {
 		step, limit := k.sweepPage, workTime
 		if !k.Filled() {
 			step, limit = k.fillPage, roundTime
 		}
 		for more, start := true, time.Now(); more && err == nil && time.Since(start) < limit; {
-			more, err = step(ctx, next[k])
+			more, err = step(ctx, next[k.claims])
 		}
 	}
 	return err
@@ -95,7 +140,7 @@ var upkeepSettings = schema.LoadSettings.With("innodb_lock_wait_timeout", "1")
 // fillPage reads with locks, so that it waits for rows whose transaction began before claims were
 // kept. A value that two parts have is marked as held by several.
 func (k *Key) fillPage(ctx context.Context, p *progress) (more bool, err error) {
-	if p.part == len(k.table.Parts) {
+	if p.part >= len(k.table.Parts) {
 		_, err := query(ctx, k.Node, "UPDATE "+k.Node.Table(listTable)+" SET filled = 1 WHERE claims = "+sqltext.QuoteBytes([]byte(k.claims)))
 		k.filled.Store(err == nil)
 		*p = progress{}
@@ -130,13 +175,22 @@ func (k *Key) sweepPage(ctx context.Context, p *progress) (more bool, err error)
 	if err != nil {
 		return false, err
 	}
-	byPart := map[int][]Value{}
+	byPart, expired := map[int][]Value{}, map[string][]Value{}
 	for _, row := range rows {
+		if name := string(row[len(k.Columns)]); k.table.WasDropped(name) {
+			expired[name] = append(expired[name], row[:len(k.Columns)])
+		}
 		part := k.PartNamed(row[len(k.Columns)])
 		byPart[part], p.swept = append(byPart[part], row[:len(k.Columns)]), row[:len(k.Columns)]
 	}
 	delete(byPart, Several)
 	found := 0
+	for name, values := range expired {
+		found += len(values)
+		if _, err := query(ctx, k.Node, "DELETE FROM "+k.quoted()+" WHERE part = "+sqltext.QuoteBytes([]byte(name))+" AND "+k.among(claimColumn, values...)); err != nil {
+			return false, err
+		}
+	}
 	for part, values := range byPart {
 		if values, err = k.suspects(ctx, part, values); err == nil && len(values) > 0 {
 			found, err = found+len(values), k.remove(ctx, part, values)
