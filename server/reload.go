@@ -21,7 +21,7 @@ func (s *Server) Reload(force bool) error {
 	return err
 }
 
-func (s *Server) reload(_ bool) error {
+func (s *Server) reload(force bool) error {
 	old := s.hub.Snapshot()
 	next, err := s.load()
 	if err != nil {
@@ -37,19 +37,18 @@ func (s *Server) reload(_ bool) error {
 	defer abandon()
 	cluster := old.Engine.Cluster.Next(next.Config)
 	next.assemble(cluster, old.Engine, s.log)
-	next.Engine.Catalog.Succeed(old.Engine.Catalog)
 	if err = cluster.Check(s.ctx); err == nil {
-		err = next.Engine.Catalog.Provision(s.ctx)
+		err = s.hub.Replace(s.ctx, next.Snapshot, force, func() {
+			cluster.Commit()
+			next.Engine.Coordinator.SetCluster(cluster)
+			commitMonitoring()
+			s.enforce(next)
+		})
 	}
 	if err != nil {
 		cluster.Discard()
-		return err
 	}
-	cluster.Commit()
-	next.Engine.Coordinator.SetCluster(cluster)
-	commitMonitoring()
-	s.enforce(next)
-	return nil
+	return err
 }
 
 func needsRestart(old, next *conf.Config) error {

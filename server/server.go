@@ -16,6 +16,7 @@ import (
 	"myhub/internal/exec"
 	"myhub/internal/move"
 	"myhub/internal/session"
+	"myhub/internal/unique"
 	"myhub/xa"
 )
 
@@ -63,7 +64,7 @@ func Start(path string) (_ *Server, err error) {
 		return nil, err
 	}
 	cluster := backend.NewCluster(next.Config, s.log)
-	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log)}, s.log)
+	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log), UniqueKeys: unique.NewRegistry(s.log)}, s.log)
 	s.hub = session.NewHub(next.Snapshot, s.monitoring.logs)
 	s.moves = move.NewManager(s.hub.Snapshot, s.log)
 	s.hub.Importing = s.moves.Importing
@@ -84,6 +85,7 @@ func Start(path string) (_ *Server, err error) {
 	}
 	s.enforce(next)
 	s.background.Go(func() { s.hub.Watch(s.ctx) })
+	s.background.Go(func() { s.hub.Maintain(s.ctx) })
 	s.background.Go(func() { s.control.Serve(s.ctx, s.commands()) })
 	s.background.Go(func() { s.moves.Serve(s.ctx) })
 	s.background.Go(s.reloadOnRequest)

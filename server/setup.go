@@ -12,7 +12,6 @@ import (
 	"myhub/internal/exec"
 	"myhub/internal/plan"
 	"myhub/internal/session"
-	"myhub/internal/unique"
 	"myhub/rules"
 	"myhub/schema"
 )
@@ -44,7 +43,7 @@ func (next *setup) assemble(cluster *backend.Cluster, lasting *exec.Engine, log 
 	catalog := schema.NewCatalog(next.Config, next.rules, cluster, log)
 	next.Plans, next.Engine = plan.NewCache(catalog), &exec.Engine{
 		Catalog: catalog, Cluster: cluster, MaxMoveBytes: next.Config.MaxMoveBytes,
-		Coordinator: lasting.Coordinator, IDs: lasting.IDs, UniqueKeys: unique.NewRegistry(log),
+		Coordinator: lasting.Coordinator, IDs: lasting.IDs, UniqueKeys: lasting.UniqueKeys,
 	}
 }
 
@@ -65,8 +64,6 @@ func (s *Server) enforce(next *setup) {
 		stop()
 		workers.Wait()
 	}
-	workers.Go(func() { next.Engine.Catalog.Maintain(ctx) })
-	workers.Go(func() { next.Engine.UniqueKeys.Maintain(ctx) })
 	if next.Config.AutoReload {
 		workers.Go(func() { s.reloadOnChange(ctx, next) })
 	}

@@ -41,6 +41,7 @@ func (s *Session) follow(snapshot *Snapshot) error {
 	if account == nil {
 		return wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s'", s.User, s.Host)
 	}
+	s.noteView()
 	s.snapshot, s.account, s.limits.rate = snapshot, account, s.hub.rateOf(account)
 	s.Admin, s.request.Admin = account.Admin, account.Admin
 	return nil

@@ -41,6 +41,7 @@ type Hub struct {
 	draining   atomic.Bool
 	started    time.Time
 	tableLocks tableLocks
+	layouts    layouts
 	globals    globalSettings
 
 	mu       sync.Mutex

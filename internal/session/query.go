@@ -129,13 +129,7 @@ func (s *Session) conclude(p *plan.Plan, more bool) error {
 	return s.reply.broken
 }
 
-func (s *Session) execute(p *plan.Plan, out exec.Sink) error {
-	if len(p.Tables) > 0 {
-		if err := s.enterTables(p); err != nil {
-			return err
-		}
-		defer s.leaveTables(p)
-	}
+func (s *Session) dispatch(p *plan.Plan, out exec.Sink) error {
 	switch {
 	case p.Defines:
 		return s.define(p, out)
