@@ -13,6 +13,7 @@ import (
 
 	"myhub/conf"
 	"myhub/internal/backend"
+	"myhub/internal/sqltext"
 	"myhub/rules"
 )
 
@@ -118,7 +119,25 @@ func (t *Table) Prospect(ctx context.Context, id, ruleName string) (*Migration, 
 	case len(m.Leaving) == 0 || staged == 0:
 		return nil, fmt.Errorf("rule %q only adds or removes sub-tables, so no row has to move; write rule=%[1]q in the file, and run `myhub reload`", ruleName)
 	}
-	return m, m.CheckNames(ctx)
+	return m, cmp.Or(m.CheckNames(ctx), m.checkTriggers(ctx))
+}
+
+// checkTriggers is for those that someone has put on the sub-tables past the hub.
+func (m *Migration) checkTriggers(ctx context.Context) error {
+	names := map[*backend.Node][]string{}
+	for _, part := range m.Leaving {
+		names[part.Node] = append(names[part.Node], sqltext.QuoteString(part.Name))
+	}
+	for n, list := range names {
+		found, err := n.Server.Query(ctx, fmt.Sprintf("SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table IN (%s) LIMIT 1",
+			sqltext.QuoteString(n.Database), strings.Join(list, ",")))
+		if err != nil {
+			return err
+		} else if len(found.Rows) > 0 {
+			return fmt.Errorf("a sub-table in node database %q has the trigger %s, which the new ones would lack; drop it first", n.Name, found.Rows[0][0])
+		}
+	}
+	return nil
 }
 
 // Staged lists the tables of Staging that there are.
@@ -217,21 +236,25 @@ func (m *Migration) Stage(ctx context.Context) error {
 			return err
 		}
 	}
+	p := c.newPass(c.nodesOf(m.next))
+	p.visit(ctx, (*site).readTables)
+	var missing []int
+	for i, part := range m.Staging {
+		if part.Node != nil && !p.sites[m.next.node(i)].holds(part.Name) {
+			missing = append(missing, i)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
 	model, err := m.model(ctx)
 	if err != nil {
 		return err
 	}
-	template := countingTemplate(model.statement, model.Definition)
-	parts, failures := make([]int, len(m.Parts)), make([]error, len(m.Parts))
-	for i := range parts {
-		parts[i] = i
-	}
-	eachByServer(parts, func(i int) *server { return m.next.node(i).server }, func(i int) {
-		if m.Staging[i].Node == nil {
-			return
-		}
+	template, failures := countingTemplate(model.statement, model.Definition), make([]error, len(m.Parts))
+	eachByServer(missing, func(i int) *server { return m.next.node(i).server }, func(i int) {
 		if failures[i] = c.Ready(ctx, m.Parts[i].Node); failures[i] == nil {
-			failures[i] = m.next.node(i).server.write(ctx, func(conn *backend.Conn) error {
+			failures[i] = p.write(ctx, m.next.node(i).server, func(conn *backend.Conn) error {
 				return template.createFor(conn, c.placeOf(m.Staging[i]), m.Parts[i].Name)
 			})
 		}

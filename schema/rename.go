@@ -11,6 +11,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
+	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
 
@@ -92,16 +93,52 @@ func (c *Catalog) renameOn(ctx context.Context, s *server, all []renaming, stric
 	patient, cancel := context.WithTimeout(context.Background(), ddlPatience*s.patience)
 	defer cancel()
 	defer context.AfterFunc(patient, conn.Close)()
-	return send(conn, "RENAME /* myhub fence */ TABLE "+strings.Join(pairs, ", "))
+	return send(conn, "RENAME TABLE "+strings.Join(pairs, ", "))
 }
 
-func (c *Catalog) dropCompanions(ctx context.Context, out []renaming) error {
+// retire drops the companions of a switch, and takes their constraints from the old sub-tables. A
+// foreign key there would keep rows of a global table from being deleted.
+func (c *Catalog) retire(ctx context.Context, out []renaming) error {
 	for _, r := range out {
-		if n := c.named[r.Node]; n != nil && r.Keys == "" {
-			if err := n.server.write(ctx, func(conn *backend.Conn) error { return conn.Exec("DROP TABLE IF EXISTS " + n.Table(r.To)) }); err != nil {
+		n := c.named[r.Node]
+		if n == nil {
+			continue
+		}
+		err := n.server.write(ctx, func(conn *backend.Conn) error {
+			if err := conn.Meet(backend.Need{Settings: dropSettings}); err != nil {
 				return err
+			} else if r.Keys == "" {
+				return conn.Exec("DROP TABLE IF EXISTS " + n.Table(r.To))
 			}
+			return dropSharedConstraints(conn, n.Table(r.To))
+		})
+		if err != nil && !isAbsent(err) {
+			return err
 		}
 	}
 	return nil
+}
+
+// dropSharedConstraints also frees their names, for a reshard back to the same rule.
+func dropSharedConstraints(conn *backend.Conn, quoted string) error {
+	created, err := creationFrom(conn.Query(showCreate(quoted)))
+	if err != nil {
+		return err
+	}
+	statement, err := parseCreate(created.text, "", ownDialect(conn.Server.Info()))
+	if err != nil {
+		return err
+	}
+	var drops []string
+	for _, token := range statement.sharedNames() {
+		if name := sqltext.QuoteName(statement.Name(token)); statement.Is(token+1, "FOREIGN") {
+			drops = append(drops, "DROP FOREIGN KEY "+name)
+		} else if statement.Is(token+1, "CHECK") {
+			drops = append(drops, "DROP CHECK "+name)
+		}
+	}
+	if drops == nil {
+		return nil
+	}
+	return conn.Exec("ALTER TABLE " + quoted + " " + strings.Join(drops, ", "))
 }

@@ -185,8 +185,7 @@ func (a *Attempt) Fence(ctx context.Context) error {
 	return a.table.Schema.catalog.rename(ctx, a.opened.history.Move.Out, true)
 }
 
-// Commit makes the switch count, and puts the new sub-tables in place. After an error it may
-// still have counted; Undo finds out.
+// Commit makes the switch count. After an error it may still have counted; Settle finds out.
 func (a *Attempt) Commit(ctx context.Context) error {
 	t := a.table
 	if _, err := t.latest(ctx); err != nil {
@@ -213,8 +212,8 @@ func (t *Table) Undo(ctx context.Context, attempt string) error {
 	return t.restoreNames(ctx, current.history.Move)
 }
 
-// Undo is Table.Undo, and also takes back a fence that came after another hub had undone the attempt.
-func (a *Attempt) Undo(ctx context.Context) error {
+// Settle is Table.Undo, and also takes back a fence that came after another hub had undone the attempt.
+func (a *Attempt) Settle(ctx context.Context) error {
 	err := a.table.Undo(ctx, a.ID)
 	mine := a.opened.history.Move
 	if h := a.table.history(); err != nil || h.Generation != a.table.standing.generation || h.Move != nil && h.Move.Attempt == a.ID {
@@ -270,6 +269,16 @@ func (t *Table) Phase() Phase {
 	return p
 }
 
+// Moving lists the tables whose reshard has not ended. It touches no server.
+func (c *Catalog) Moving() (moving []*Table) {
+	for _, t := range c.tables {
+		if t.history().Move != nil {
+			moving = append(moving, t)
+		}
+	}
+	return moving
+}
+
 // ReadPhase asks the servers.
 func (t *Table) ReadPhase(ctx context.Context) (Phase, error) {
 	var err error
@@ -282,11 +291,10 @@ func (t *Table) ReadPhase(ctx context.Context) (Phase, error) {
 	return t.Phase(), err
 }
 
-// AwaitOutcome returns once the attempt that is open, if any, has switched or been undone. It
-// undoes one that takes too long.
-func (t *Table) AwaitOutcome(ctx context.Context) error {
-	began, first := time.Now(), ""
-	for {
+// AwaitOutcome returns once the attempt, or with "" the one that is open, has switched or been
+// undone. It undoes one that takes too long.
+func (t *Table) AwaitOutcome(ctx context.Context, attempt string) error {
+	for began := time.Now(); ; {
 		current, err := t.latest(ctx)
 		m := current.history.Move
 		switch {
@@ -294,7 +302,7 @@ func (t *Table) AwaitOutcome(ctx context.Context) error {
 			return err
 		case m == nil || m.Phase != switching:
 			return t.restoreNames(ctx, m)
-		case first != "" && first != m.Attempt:
+		case attempt != "" && attempt != m.Attempt:
 			return nil
 		case time.Since(began) > attemptPatience+time.Duration(len(m.Out))*attemptPatiencePerTable:
 			t.Schema.catalog.log.Error("undoing a switch whose hub is silent", "table", t.String())
@@ -302,7 +310,7 @@ func (t *Table) AwaitOutcome(ctx context.Context) error {
 		case !pause(ctx, outcomePoll):
 			return wire.ErrInterrupted
 		}
-		first = m.Attempt
+		attempt = m.Attempt
 	}
 }
 
@@ -313,7 +321,7 @@ func (s *Schema) AwaitSwitches(ctx context.Context) (stamp int64, err error) {
 		s.readFacts(ctx)
 	}
 	for _, t := range s.Tables {
-		if err := t.AwaitOutcome(ctx); err != nil {
+		if err := t.AwaitOutcome(ctx, ""); err != nil {
 			return 0, err
 		}
 		stamp += s.catalog.facts.get(t.logicalName(), aboutRule).revision
@@ -347,7 +355,7 @@ func (t *Table) Conclude(ctx context.Context) error {
 		if c.resume(ctx, func() bool { return !t.settled.Load() }); t.behind() || !t.settled.Load() {
 			return errors.New("the records of the new layout are not stored yet")
 		}
-		err = c.dropCompanions(ctx, m.Out)
+		err = c.retire(ctx, m.Out)
 	}
 	if err == nil {
 		err = errors.Join(t.dropStaging(ctx, m), t.forgetHubs(ctx, m))

@@ -120,7 +120,7 @@ func reconcileIn(ctx context.Context, node *backend.Node, table *schema.Table, k
 		if err := conn.Meet(backend.Need{Settings: schema.LoadSettings.With("lock_wait_timeout", "2").With("explicit_defaults_for_timestamp", "1")}); err != nil {
 			return err
 		}
-		listed, err := conn.Query(fmt.Sprintf("SELECT format, claims, filled, created < NOW(3) - INTERVAL %d MICROSECOND FROM %s WHERE logical_table = %s",
+		listed, err := conn.Query(fmt.Sprintf("SELECT format, claims, filled, created < NOW(3) - INTERVAL %d MICROSECOND AND filled < 2 FROM %s WHERE logical_table = %s",
 			noticeTime.Microseconds(), list, owner))
 		if wire.Code(err) == mysql.ER_NO_SUCH_TABLE {
 			listed = &backend.Result{}

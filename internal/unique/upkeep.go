@@ -102,12 +102,15 @@ func (r *Registry) tend(ctx context.Context, table *schema.Table, e *entry) erro
 	if err != nil {
 		return err
 	}
-	next := map[string]*progress{}
-	for _, k := range keys {
+	noticed, err := e.reconcile(ctx, table, keys)
+	if err != nil {
+		return err
+	}
+	next := map[string]*progress{} // the other keys start from the beginning when their time comes
+	for _, k := range noticed {
 		next[k.claims] = cmp.Or(e.progress[k.claims], &progress{})
 	}
 	e.progress = next
-	noticed, err := e.reconcile(ctx, table, keys)
 	for _, k := range noticed {
 		step, limit := k.sweepPage, workTime
 		if !k.Filled() {
