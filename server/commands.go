@@ -13,5 +13,6 @@ func (s *Server) commands() map[string]control.Handler {
 		"status": s.statusCommand,
 	}
 	maps.Copy(handlers, s.moves.ImportCommands())
+	maps.Copy(handlers, s.reshards.Commands())
 	return handlers
 }

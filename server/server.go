@@ -25,6 +25,7 @@ type Server struct {
 	path     string
 	hub      *session.Hub
 	moves    *move.Manager
+	reshards *move.Resharder
 	log      *slog.Logger
 	listener net.Listener
 	control  *control.Listener
@@ -67,6 +68,7 @@ func Start(path string) (_ *Server, err error) {
 	next.assemble(cluster, &exec.Engine{Coordinator: xa.NewCoordinator(cluster, s.log), IDs: idgen.NewAllocator(s.log), UniqueKeys: unique.NewRegistry(s.log)}, s.log)
 	s.hub = session.NewHub(next.Snapshot, s.monitoring.logs)
 	s.moves = move.NewManager(s.hub.Snapshot, s.log)
+	s.reshards = move.NewResharder(s.moves, s.hub)
 	s.hub.Importing = s.moves.Importing
 	if err = next.Engine.Catalog.Provision(s.ctx); err == nil {
 		next.Engine.Coordinator.Start(s.ctx)
@@ -88,6 +90,7 @@ func Start(path string) (_ *Server, err error) {
 	s.background.Go(func() { s.hub.Maintain(s.ctx) })
 	s.background.Go(func() { s.control.Serve(s.ctx, s.commands()) })
 	s.background.Go(func() { s.moves.Serve(s.ctx) })
+	s.background.Go(func() { s.reshards.Serve(s.ctx) })
 	s.background.Go(s.reloadOnRequest)
 	s.background.Go(s.accept)
 	s.log.Info("serving", "address", s.Addr())

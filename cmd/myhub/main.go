@@ -42,6 +42,7 @@ func commands() []command {
 			reloadCommand,
 			{name: "status", summary: "print the running hub's state", run: inHub},
 		},
+		reshardCommands,
 		importCommands,
 		[]command{
 			{name: "demo", summary: "run a throwaway cluster with sample data", run: runDemo},
