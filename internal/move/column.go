@@ -195,6 +195,21 @@ func (s *side) padded(cell wire.Cell) wire.Cell {
 	return append(cell, make([]byte, max(size-len(cell), 0))...)
 }
 
+func (s *side) appendCell(sql []byte, cell wire.Cell) []byte {
+	if s.class == schema.JSON && len(cell) > 0 && cell[0] == expressionMark {
+		return append(sql, cell[1:]...)
+	}
+	return s.AppendValue(sql, cell)
+}
+
+func readsOf(sides []*side) string {
+	reads := make([]string, len(sides))
+	for i, s := range sides {
+		reads[i] = s.read
+	}
+	return strings.Join(reads, ",")
+}
+
 // show writes a cell for a message.
 func (s *side) show(cell wire.Cell) string {
 	switch {

@@ -105,7 +105,7 @@ func (w *worker) copyChunk(source int, c *cursor, most int) (int, error) {
 	if err := w.readChunk(source, c, most); err != nil {
 		return 0, err
 	}
-	if err := w.convertChunk(); err != nil {
+	if err := w.convertChunk(w.plan.Sources[source]); err != nil {
 		return 0, err
 	}
 	for try, refused := 0, len(w.refused); ; try++ {
@@ -161,11 +161,7 @@ func (w *worker) readChunk(source int, c *cursor, most int) error {
 }
 
 func (c *cursor) findLast(conn *backend.Conn, key []*side, from string) error {
-	reads := make([]string, len(key))
-	for i, s := range key {
-		reads[i] = s.read
-	}
-	result, err := conn.Query("SELECT " + strings.Join(reads, ",") + from + " ORDER BY " + orderBy(key, " DESC") + " LIMIT 1")
+	result, err := conn.Query("SELECT " + readsOf(key) + from + " ORDER BY " + orderBy(key, " DESC") + " LIMIT 1")
 	if err != nil {
 		return err
 	}

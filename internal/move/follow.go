@@ -195,7 +195,7 @@ func (r *Run) rewrite(changes []change, readers links, renamed []Source) error {
 		}
 		for some := range slices.Chunk(rows, keysPerStatement) {
 			if err == nil {
-				err = w.transfer(source, conn, "SELECT "+l.fromReads+" FROM "+from.quoted()+" WHERE "+matching(l.from, some)+r.cursors[source].covered(l.from))
+				err = w.transfer(source, from, conn, matching(l.from, some)+r.cursors[source].covered(l.from))
 			}
 		}
 	}
@@ -205,17 +205,17 @@ func (r *Run) rewrite(changes []change, readers links, renamed []Source) error {
 	return w.finish("COMMIT")
 }
 
-// transfer stores the rows of a query, a chunk at a time.
-func (w *worker) transfer(source int, conn *backend.Conn, sql string) error {
+// transfer stores the rows that pass a test, a chunk at a time.
+func (w *worker) transfer(source int, from Source, conn *backend.Conn, test string) error {
 	flush := func() error {
 		defer w.chunk.reset(source)
-		if err := w.convertChunk(); err != nil {
+		if err := w.convertChunk(from); err != nil {
 			return err
 		}
 		return w.store()
 	}
 	w.chunk.reset(source)
-	err := eachRow(conn, sql, func(columns []wire.Column, packet []byte) error {
+	err := eachRow(conn, "SELECT "+w.layout.fromReads+" FROM "+from.quoted()+" WHERE "+test, func(columns []wire.Column, packet []byte) error {
 		if _, err := w.chunk.add(columns, packet); err != nil || w.chunk.size() < chunkBytes {
 			return err
 		}

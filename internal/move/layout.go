@@ -24,6 +24,8 @@ type layout struct {
 	ruleKey int
 	// written are the columns that the target does not generate, and converted those that change on the way.
 	written, converted []int
+	// documents are the JSON columns, of MySQL on both sides.
+	documents []int
 	// fromReads and toReads select the columns, and names lists the written ones.
 	fromReads, toReads, names string
 	// width counts the source's columns, and shape stands for them.
@@ -69,6 +71,9 @@ func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layou
 		}
 		if !c.to.Generated {
 			l.written, names = append(l.written, i), append(names, c.to.quoted)
+		}
+		if c.to.class == schema.JSON && !c.to.Generated {
+			l.documents = append(l.documents, i)
 		}
 		if c.convert != nil {
 			l.converted = append(l.converted, i)

@@ -28,7 +28,8 @@ type worker struct {
 	layout           *layout
 	sources, targets links
 	// asker is opened for keys that only a server can place.
-	asker *backend.Conn
+	asker      *backend.Conn
+	inspectors links
 	// open are the targets that are in a transaction.
 	open links
 
@@ -73,6 +74,7 @@ func (c *chunk) add(columns []wire.Column, packet []byte) (row []wire.Cell, err 
 func (w *worker) close() {
 	w.sources.close()
 	w.targets.close()
+	w.inspectors.close()
 	if w.asker != nil {
 		w.asker.Close()
 	}
@@ -121,9 +123,9 @@ func (w *worker) remove(part int, rows [][]wire.Cell) error {
 }
 
 // convertChunk readies the rows that were read for store.
-func (w *worker) convertChunk() error {
-	if len(w.layout.converted) == 0 {
-		return nil
+func (w *worker) convertChunk(from Source) error {
+	if err := w.restoreJSON(from); err != nil || len(w.layout.converted) == 0 {
+		return err
 	}
 	for _, row := range w.chunk.rows {
 		if err := w.layout.convert(row); err != nil {
@@ -201,7 +203,7 @@ func (w *worker) buildInsert(part int, rows [][]wire.Cell, limit int) (count int
 	for _, row := range rows {
 		start, separator := len(sql), byte('(')
 		for _, i := range l.written {
-			sql, separator = l.columns[i].to.AppendValue(append(sql, separator), row[i]), ','
+			sql, separator = l.columns[i].to.appendCell(append(sql, separator), row[i]), ','
 		}
 		if sql = append(sql, "),"...); len(sql) > limit && count > 0 {
 			sql = sql[:start]
