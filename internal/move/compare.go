@@ -235,7 +235,8 @@ func (c *comparison) describe(sources, targets []scan, want, got *tally) error {
 	chosen = chosen[:min(len(chosen), namedRows)]
 	type found struct {
 		inSource, inTarget int
-		balance            uint64
+		// balances have a sum for each column, which is 0 if the two sides agree.
+		balances []uint64
 	}
 	var mu sync.Mutex
 	rows := map[string]found{}
@@ -247,10 +248,20 @@ func (c *comparison) describe(sources, targets []scan, want, got *tally) error {
 		defer mu.Unlock()
 		name := describe(c.run.layout.to, row.cells)
 		f := rows[name]
+		if f.balances == nil {
+			f.balances = make([]uint64, len(row.cells))
+		}
+		for i, cell := range row.cells {
+			if hash := maphash.Bytes(c.seed, appendCells(nil, cell)); row.source == anySource {
+				f.balances[i] -= hash
+			} else {
+				f.balances[i] += hash
+			}
+		}
 		if row.source == anySource {
-			f.inTarget, f.balance = f.inTarget+1, f.balance-row.hash
+			f.inTarget++
 		} else {
-			f.inSource, f.balance = f.inSource+1, f.balance+row.hash
+			f.inSource++
 		}
 		rows[name] = f
 		return nil
@@ -260,8 +271,14 @@ func (c *comparison) describe(sources, targets []scan, want, got *tally) error {
 	}
 	d := &Difference{SourceRows: want.rows.Load(), TargetRows: got.rows.Load()}
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		var columns []string
+		for i, balance := range rows[name].balances {
+			if balance != 0 {
+				columns = append(columns, c.run.layout.columns[i].to.quoted)
+			}
+		}
 		switch f := rows[name]; {
-		case f.balance == 0 || len(d.Examples) == namedRows:
+		case columns == nil || len(d.Examples) == namedRows:
 		case f.inTarget == 0:
 			d.Examples = append(d.Examples, name+" is missing from the target")
 		case f.inSource == 0:
@@ -269,7 +286,7 @@ func (c *comparison) describe(sources, targets []scan, want, got *tally) error {
 		case f.inSource != f.inTarget:
 			d.Examples = append(d.Examples, fmt.Sprintf("%s occurs %d times in the source, and %d in the target", name, f.inSource, f.inTarget))
 		default:
-			d.Examples = append(d.Examples, name+" has other values")
+			d.Examples = append(d.Examples, name+" has other values in "+strings.Join(columns, ", "))
 		}
 	}
 	return d

@@ -35,6 +35,12 @@ func (f *feed) handle(e *replication.BinlogEvent) error {
 		if f.transaction.open = !event.IsStandalone(); event.Flags&mariaDBPreparedXA != 0 {
 			f.transaction.branch = &changeSet{}
 		}
+	case *replication.FormatDescriptionEvent:
+		if f.checksumSize = 0; event.ChecksumAlgorithm == replication.BINLOG_CHECKSUM_ALG_CRC32 {
+			f.checksumSize = replication.BinlogChecksumLength
+		}
+	case *replication.TableMapEvent:
+		return f.mendTypes(e, event)
 	case *replication.RowsEvent:
 		return f.handleRows(event)
 	case *replication.XIDEvent:
@@ -159,19 +165,38 @@ func (f *feed) decodeRows(e *replication.RowsEvent, data []byte) error {
 		return nil
 	}
 	for i, kind := range e.Table.ColumnType {
-		// These are framed as a BLOB is, and their contents are not needed.
-		const mariaDBBlobCompressed = 140
-		if kind == mysql.MYSQL_TYPE_JSON && e.Type() != replication.EnumRowsEventTypeUnknown || kind == mariaDBBlobCompressed {
+		// A document is framed as a BLOB is, and need not be read. Only a partial update counts them.
+		if kind == mysql.MYSQL_TYPE_JSON && e.Type() != replication.EnumRowsEventTypeUnknown {
 			e.Table.ColumnType[i] = mysql.MYSQL_TYPE_BLOB
 		}
 	}
-	if err := e.DecodeData(start, data); err != nil {
-		return stalef("cannot read the changes to %s.%s in the binlog of host %q: %v", name.database, name.table, f.server.Name, err)
+	if err := e.DecodeData(start, data); err != nil { // an error returned from here would lose its type
+		f.undecoded = stalef("cannot read the changes to %s.%s in the binlog of host %q: %v", name.database, name.table, f.server.Name, err)
+	}
+	return nil
+}
+
+// plainTypes are framed as MariaDB's COMPRESSED types are, which the library does not know.
+var plainTypes = map[byte]byte{140: mysql.MYSQL_TYPE_BLOB, 141: mysql.MYSQL_TYPE_VARCHAR}
+
+// mendTypes changes the types within the event's own bytes, and has it decoded again.
+func (f *feed) mendTypes(e *replication.BinlogEvent, table *replication.TableMapEvent) error {
+	mended := false
+	for i, kind := range table.ColumnType {
+		if plain, compressed := plainTypes[kind]; compressed {
+			table.ColumnType[i], mended = plain, true
+		}
+	}
+	if mended && table.Decode(e.RawData[replication.EventHeaderSize:len(e.RawData)-f.checksumSize]) != nil {
+		return stalef("cannot read the columns of %s.%s in the binlog of host %q", table.Schema, table.Table, f.server.Name)
 	}
 	return nil
 }
 
 func (f *feed) handleRows(e *replication.RowsEvent) error {
+	if f.undecoded != nil {
+		return f.undecoded
+	}
 	name := f.nameOf(e.Table)
 	if c := f.cascades[name]; c != nil && c.firedBy(e) {
 		return stalef("a change to %s.%s may have cascaded through the foreign key %s, and the binlog does not record such changes", name.database, name.table, c.constraint)

@@ -37,7 +37,10 @@ type feed struct {
 	taken chan struct{}
 
 	// These belong to the goroutine that reads.
-	transaction transaction
+	transaction  transaction
+	checksumSize int
+	// undecoded is why the last rows could not be read.
+	undecoded error
 	// indirect is set if a trigger, routine or view mentions a source.
 	indirect bool
 

@@ -37,7 +37,8 @@ type document struct {
 	leaves []leaf
 }
 
-var temporalText = regexp.MustCompile(`^"(\d{4}-\d\d-\d\d|(\d{4}-\d\d-\d\d |-?\d?)\d\d:\d\d:\d\d\.\d{6})"$`)
+// temporalText leaves out times of 32 hours or more, which MySQL prints wrongly. As strings they keep that text.
+var temporalText = regexp.MustCompile(`^"(\d{4}-\d\d-\d\d|(\d{4}-\d\d-\d\d |-?)([0-2]\d|3[01]):\d\d:\d\d\.\d{6})"$`)
 
 // openLeaves reads a document as MySQL prints it.
 func openLeaves(text []byte) (leaves []leaf) {

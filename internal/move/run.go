@@ -149,14 +149,13 @@ func (r *Run) loop(ready func()) error {
 		if busy {
 			requests = nil
 		} else if !called {
-			if err := r.catchUp(r.ctx, nil); err != nil {
-				return err
+			if err = r.settle(r.ctx, nil); err == nil {
+				err = r.save(Following)
 			}
-			if called = !r.tenure.progress.Resync; called {
-				if err := r.save(Following); err != nil {
-					return err
-				}
+			if called = err == nil; called {
 				ready()
+			} else if !errors.Is(err, errUnsettled) {
+				return err
 			}
 			continue
 		}

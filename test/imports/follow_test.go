@@ -39,7 +39,7 @@ func TestCommands(t *testing.T) {
 		r.expectEqual("SELECT * FROM t")
 
 		r.Node(t, "n1").Must("UPDATE t_0 SET v = 'wrong' WHERE id = 12", "DELETE FROM t_1 WHERE id = 13", "INSERT INTO t_0 VALUES (400, '')")
-		r.refused("finish", "t", []string{"id=12 has other values", "id=13 is missing from the target", "id=400 is only in the target", "-resync"})
+		r.refused("finish", "t", []string{"id=12 has other values in `v`", "id=13 is missing from the target", "id=400 is only in the target", "-resync"})
 		r.must("start", "t", "-resync")
 		r.must("compare", "t")
 		r.finish("t")

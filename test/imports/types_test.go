@@ -62,7 +62,7 @@ func kinds(flavor sandbox.Flavor) []kind {
 		{"GEOMETRY", list("POINT(0.1, -0e0) | ST_GeomFromText('POLYGON((0 0,1 0,1 1,0 0))') | ST_GeomFromText('POINT(1 2)', 4326)"), "HEX(%s)", false},
 		{"JSON", list(`'null' | '{"b": [1, 1.0, 1e300, "雪😀\\u0000\\\\"], "a": 18446744073709551615}' | '"2024-01-01"' | JSON_OBJECT('k', 1.50) | ` +
 			`JSON_OBJECT('k', 1.5, 'a "b"', JSON_ARRAY(1, JSON_OBJECT('', 123456789012345678901234567890.10))) | JSON_OBJECT('k', 1.5e0) | JSON_OBJECT('k', DATE'2024-01-01') | ` +
-			`JSON_OBJECT('k', TIMESTAMP'2024-01-01 10:00:00.5', 'l', TIME'-100:00:00') | JSON_OBJECT('k', 0.23070499999999997e0, 'l', 9.532828e-307, 'm', -0.9999999999999999e0) | ` +
+			`JSON_OBJECT('k', TIMESTAMP'2024-01-01 10:00:00.5', 'l', TIME'-30:00:00', 'm', TIME'100:00:00') | JSON_OBJECT('k', 0.23070499999999997e0, 'l', 9.532828e-307, 'm', -0.9999999999999999e0) | ` +
 			`JSON_OBJECT('k', -123456789012345678901234567890)`), "CONCAT_WS(' ', %[1]s, JSON_TYPE(JSON_EXTRACT(%[1]s, '$.k')), JSON_TYPE(JSON_EXTRACT(%[1]s, '$.l')))", false},
 	}
 	if flavor == sandbox.MariaDB {
@@ -83,14 +83,15 @@ const anyValues = "SET sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO', t
 func TestEveryType(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
 		all, random := kinds(flavor), rand.New(rand.NewPCG(8, 1))
-		columns, names, shown := "id INT PRIMARY KEY", "id, unseen", "id, unseen, twice, kept"
+		columns, names, shown := "id INT PRIMARY KEY", "id, unseen", []string{"unseen", "twice", "kept"}
 		for i, k := range all {
 			name := fmt.Sprint("c", i)
-			columns, names, shown = columns+", "+name+" "+k.definition+" NULL", names+", "+name, shown+", "+fmt.Sprintf(k.show, name)+" AS "+name
+			columns, names, shown = columns+", "+name+" "+k.definition+" NULL", names+", "+name, append(shown, fmt.Sprintf(k.show, name)+" AS "+name)
 		}
 		columns += ", unseen INT INVISIBLE, twice BIGINT AS (unseen * 2) VIRTUAL, kept BIGINT AS (unseen + 1) STORED"
 		r := newRig(t, flavor, nil, hubtest.Config{Tables: hubtest.Table("everything", "id", "hash4", columns)})
 		r.source.Must("CREATE TABLE everything ("+columns+")", anyValues)
+		r.client.Must(anyValues)
 		value := func(k kind) string { return pick(random, append(k.values[:len(k.values):len(k.values)], "NULL")) }
 		write := func(count int) {
 			for range count {
@@ -111,12 +112,17 @@ func TestEveryType(t *testing.T) {
 				}
 			}
 		}
+		expectEqual := func() {
+			for _, item := range shown {
+				r.expectEqual("SELECT id, " + item + " FROM everything")
+			}
+		}
 		write(200)
 		r.must("", "everything")
-		r.expectEqual("SELECT " + shown + " FROM everything")
+		expectEqual()
 		write(200)
 		r.must("finish", "everything")
-		r.expectEqual("SELECT " + shown + " FROM everything")
+		expectEqual()
 	})
 }
 
@@ -149,6 +155,7 @@ func TestEveryTypeOfKey(t *testing.T) {
 		}
 		r := newRig(t, flavor, nil, config)
 		r.source.Must(anyValues)
+		r.client.Must(anyValues)
 		for _, tb := range tables {
 			insert := func(count int) {
 				rows := make([]string, count)
@@ -204,8 +211,11 @@ func TestEveryRuleKey(t *testing.T) {
 				for _, value := range c.values {
 					r.expectEqual("SELECT id FROM placed WHERE k = " + value)
 				}
-				if out, err := r.Command(t, "verify", "{schema}.placed"); err != nil {
-					t.Errorf("verify: %v\n%s", err, out)
+				// The same rows, written by a client, lie in the same sub-tables.
+				for _, row := range r.source.Must("SELECT id, k FROM placed").Rows {
+					if got := r.client.Prepared("INSERT INTO placed VALUES (?, ?)", row[0], row[1]); got.Code() != 1062 {
+						t.Errorf("row %q is not where a client's would be: %v", row, got)
+					}
 				}
 			})
 		})
