@@ -44,9 +44,10 @@ func (m manager) testLife(t *testing.T) {
 	password := testAsInstalled(t)
 	testRefusedStart(t)
 
-	server := sandboxtest.Start(t, sandbox.MariaDB)
+	server := sandboxtest.Start(t, sandbox.MariaDB, "--sync-binlog=1")
 	edit(t, "    <!--\n", "", "    -->\n", "", "<logLevel>", "<drainTimeout>60</drainTimeout><logLevel>",
 		`"127.0.0.1:3306" user="myhub" password=""`, fmt.Sprintf("%q user=%q password=%q", server.Addr(), sandbox.User, sandbox.Password))
+	expect(t, "myhub check -connect", 0, "create the database shop_2")
 	must(t, "service myhub start")
 	connect := func() *hubtest.Conn {
 		client, err := hubtest.Dial(t, hubAddress, "app", password, "shop")
@@ -64,6 +65,11 @@ func (m manager) testLife(t *testing.T) {
 	must(t, "service myhub reload")
 	password = "changed"
 	connect().Expect("SELECT GROUP_CONCAT(name ORDER BY id) FROM customers", "Ann,Bob,Cy,Dee")
+
+	// The service can still read the file that root's reshard has rewritten.
+	edit(t, "<rules>", `<rules><rule name="whole" ruleType="hash" maxLen="1" format="w%d"><shard nodeDataBase="shop_1" between="0-1"/></rule>`)
+	must(t, "myhub reload && myhub reshard shop.customers whole && myhub reload")
+	expect(t, "stat -c '%U:%G %a' "+Installed.File+" && grep -q 'rule=\"whole\"' "+Installed.File, 0, "myhub:myhub 640")
 
 	// An open transaction outlasts the command's first steps, and still commits.
 	graceful := func(line, name string) {
@@ -128,7 +134,7 @@ func testAsInstalled(t *testing.T) string {
 	expect(t, "service myhub status", 3, "")
 	must(t, "service myhub start && service myhub start")
 	expect(t, "service myhub status", 0, "running")
-	must(t, "service myhub reload && cd / && myhub reload")
+	must(t, "service myhub reload && cd / && myhub reload && myhub status")
 	hub := "/proc/" + hubProcess(t)
 	expect(t, "stat -c %U:%G "+hub, 0, "myhub:myhub")
 	expect(t, "tr '\\0' ' ' <"+hub+"/environ", 0, "TMPDIR=/var/tmp")
@@ -140,7 +146,7 @@ func testAsInstalled(t *testing.T) string {
 
 	must(t, "kill -9 "+hubProcess(t))
 	if *systemd {
-		hubtest.Await(t, "systemd starts the hub again", func() bool { _, status := shell(t, "myhub reload"); return status == 0 })
+		hubtest.Await(t, "systemd starts the hub again", func() bool { _, status := shell(t, "myhub status"); return status == 0 })
 	} else {
 		hubtest.Await(t, "the hub is known to have died", func() bool { _, status := shell(t, "service myhub status"); return status == 1 })
 		must(t, "echo 1 >/run/myhub.pid && service myhub start") // as if another process had its number
@@ -180,7 +186,7 @@ func testServiceCommands(t *testing.T) {
 	expect(t, myhub+"service install", 1, "myhub.xml:1:")
 	must(t, "echo '<myhub><serveListen>"+hubAddress+"</serveListen><logLevel>info</logLevel></myhub>' >'/opt/my hub/conf/myhub.xml'")
 	expect(t, myhub+"service install", 1, "useradd")
-	must(t, "useradd --system proxy-user && chown -R proxy-user '/opt/my hub'")
+	must(t, "useradd --system proxy-user && cd '/opt/my hub' && mkdir logs && chown -R proxy-user conf logs && chmod 750 conf logs")
 	expect(t, myhub+"service install -user proxy-user", 0, "/opt/my hub/conf/myhub.xml")
 	expect(t, myhub+"service install -user proxy-user", 1, "already exists")
 

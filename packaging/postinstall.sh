@@ -14,12 +14,14 @@ getent passwd myhub >/dev/null ||
 # The hub owns conf because myhub reshard replaces the file.
 [ -d $home ] || install -d -m 755 $home
 for folder in $home/conf $home/logs; do
-	[ -d $folder ] || install -d -m 750 -o myhub -g myhub $folder
+	[ -d "$folder" ] || install -d -m 750 -o myhub -g myhub "$folder"
 done
 if [ ! -e $file ] && [ ! -L $file ]; then
+	random=$(od -An -N16 -tx1 /dev/urandom)
+	install -m 640 -o myhub -g myhub /usr/share/myhub/myhub.xml $home/.new
 	# The password goes through a pipe, since every user can read a command line.
-	{ printf 's/@PASSWORD@/' && od -An -N16 -tx1 /dev/urandom | tr -d ' \n' && echo /; } |
-		sed -f - /usr/share/myhub/myhub.xml | install -m 640 -o myhub -g myhub /dev/stdin $file
+	echo "s/@PASSWORD@/$random/" | tr -d ' ' | sed -f - /usr/share/myhub/myhub.xml >$home/.new
+	mv -T $home/.new $file
 fi
 
 # Only once, so that an upgrade does not enable what the operator has disabled.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"myhub/conf"
+	"myhub/internal/preflight"
 	"myhub/rules"
 	"myhub/schema"
 )
@@ -21,11 +24,14 @@ const (
 
 var checkCommands = []command{{
 	name: "check", summary: "validate the file, and print each table's sub-tables",
-	run: func(in invocation) error { return check(os.Stdout, in.path) },
+	flags: func(f *flag.FlagSet) {
+		f.Bool("connect", false, "also check the servers' grants and settings, and show what a reload would do")
+	},
+	run: func(in invocation) error { return check(os.Stdout, in.path, in.Has("connect")) },
 }}
 
-// check validates a configuration without touching a server, and explains it.
-func check(out io.Writer, path string) error {
+// check validates a configuration and explains it. It touches no server unless it is to connect.
+func check(out io.Writer, path string, connect bool) error {
 	cfg, compiled, err := schema.Load(path, time.Now())
 	if err != nil {
 		return err
@@ -37,7 +43,10 @@ func check(out io.Writer, path string) error {
 	for _, s := range cfg.Schemas {
 		explainSchema(w, s, compiled)
 	}
-	return w.Flush()
+	if err := w.Flush(); err != nil || !connect {
+		return err
+	}
+	return preflight.Run(context.Background(), out, cfg, compiled)
 }
 
 func explainUsers(w io.Writer, users []conf.User) {

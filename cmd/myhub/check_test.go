@@ -48,7 +48,7 @@ func checkText(t *testing.T, text string) (string, error) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	err := check(&out, path)
+	err := check(&out, path, false)
 	return strings.ReplaceAll(out.String(), path, "FILE"), err
 }
 
@@ -67,7 +67,7 @@ func TestCheckNamesTheFaultyLine(t *testing.T) {
 
 func TestCheckAcceptsTheShippedFile(t *testing.T) {
 	var out strings.Builder
-	if err := check(&out, "../../conf/myhub.xml"); err != nil || !strings.Contains(out.String(), "date rule") {
+	if err := check(&out, "../../conf/myhub.xml", false); err != nil || !strings.Contains(out.String(), "date rule") {
 		t.Errorf("got %v and\n%s", err, &out)
 	}
 }

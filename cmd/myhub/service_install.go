@@ -21,7 +21,7 @@ var causes = map[string]string{
 }
 
 func installService(in invocation) error {
-	if err := check(io.Discard, in.path); err != nil {
+	if err := check(io.Discard, in.path, false); err != nil {
 		return err
 	}
 	program, programErr := os.Executable()
