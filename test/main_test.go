@@ -17,6 +17,7 @@ func TestCases(t *testing.T) {
 		t.Fatalf("no case files: %v", err)
 	}
 	hubtest.Each(t, func(t *testing.T, hub *hubtest.Hub) {
+		hub.SharedWithLeastGrants(t)
 		for _, path := range paths {
 			t.Run(strings.TrimSuffix(filepath.Base(path), ".sql"), func(t *testing.T) { hub.RunCases(t, path) })
 		}
