@@ -22,7 +22,7 @@ func (s *Server) openLogs(cfg *conf.Config) (err error) {
 
 // startMonitoring runs until s.ctx ends.
 func (s *Server) startMonitoring(cfg *conf.Config) error {
-	s.monitoring.console = console.New(s.hub)
+	s.monitoring.console = console.New(s.hub, s.moves)
 	listen, _, err := s.monitoring.console.Prepare(cfg)
 	if err != nil {
 		return err

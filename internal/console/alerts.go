@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"myhub/internal/backend"
+	"myhub/internal/move"
 )
 
 // An Alert is something that needs an operator. It is Urgent if statements fail because of it.
@@ -32,6 +33,11 @@ func alertsOf(s *State, consoleClosedBecause string) []Alert {
 	}
 	if s.Clients.Connected*10 >= s.Clients.Limit*9 {
 		add(s.Clients.Connected >= s.Clients.Limit, "%d clients are connected, and maxConnections is %d", s.Clients.Connected, s.Clients.Limit)
+	}
+	for _, m := range s.Moves {
+		if m.Phase == move.Paused || m.Phase == move.Retrying {
+			add(false, "The %s of %s.%s is %s: %s", m.Kind, m.Schema, m.Table, m.Phase, m.Cause)
+		}
 	}
 	for _, usage := range s.Usage {
 		if usage.Used >= nearlyFull {

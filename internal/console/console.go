@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"myhub/conf"
+	"myhub/internal/move"
 	"myhub/internal/session"
 )
 
@@ -21,6 +22,7 @@ const maxConnections = 256
 // A Console watches one hub. It listens only while the configuration says so.
 type Console struct {
 	hub    *session.Hub
+	moves  *move.Manager
 	sizes  sizes
 	routes http.Handler
 	guard  atomic.Pointer[guard]
@@ -36,8 +38,8 @@ type Console struct {
 }
 
 // New does not listen yet: see Prepare.
-func New(hub *session.Hub) *Console {
-	c := &Console{hub: hub}
+func New(hub *session.Hub, moves *move.Manager) *Console {
+	c := &Console{hub: hub, moves: moves}
 	c.routes = c.newRoutes()
 	return c
 }
@@ -87,6 +89,9 @@ func (c *Console) reserve(address *net.TCPAddr) (net.Listener, error) {
 	defer c.mu.Unlock()
 	if c.address == nil || c.address.Port != address.Port {
 		return net.Listen("tcp", address.String())
+	}
+	if c.address.String() == address.String() {
+		return nil, nil
 	}
 	trial, err := net.ListenTCP("tcp", &net.TCPAddr{IP: address.IP, Zone: address.Zone})
 	if err != nil {

@@ -26,7 +26,7 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	s, e := c.State(), emitter{out: out}
-	e.statements(&s, c.hub.Meter.Errors())
+	e.statements(&s)
 	e.clients(&s)
 	e.servers(&s)
 	e.upkeep(&s)
@@ -65,14 +65,14 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func (e emitter) statements(s *State, errors map[uint16]uint64) {
+func (e emitter) statements(s *State) {
 	for kind, l := range s.totals.ByKind {
 		name := e.with(prometheus.Labels{"kind": meter.Kind(kind).String()}).describe("statement_duration_seconds", "The time that statements took in the hub.")
 		e.send(prometheus.NewConstHistogram(name, l.Count(), l.Time.Seconds(), l.Cumulative()))
 	}
 	e.counter("errors", float64(s.Errors), "Statements that failed.")
-	for code, count := range errors {
-		e.with(prometheus.Labels{"code": strconv.Itoa(int(code))}).counter("errors_by_code", float64(count), "Statements that failed, by error number.")
+	for _, failed := range s.ErrorCodes {
+		e.with(prometheus.Labels{"code": strconv.Itoa(int(failed.Code))}).counter("errors_by_code", float64(failed.Count), "Statements that failed, by error number.")
 	}
 	e.counter("blacklisted", float64(s.Blacklisted), "Statements that the blacklist refused.")
 	for _, t := range s.Tenants {
@@ -123,6 +123,15 @@ func (e emitter) servers(s *State) {
 func (e emitter) upkeep(s *State) {
 	e.gauge("draining", oneIf(s.Draining), "Whether the hub is shutting down.")
 	e.gauge("in_doubt_branches", float64(len(s.InDoubt)), "Prepared transaction branches that await recovery.")
+	for _, m := range s.Moves {
+		labels := prometheus.Labels{"schema": m.Schema, "table": m.Table, "kind": m.Kind}
+		e := e.with(labels)
+		e.gauge("move_copied_rows", float64(m.Copied), "The rows that an import or reshard has copied.")
+		e.gauge("move_estimated_rows", float64(m.Estimated), "The rows that it expects to copy.")
+		e.gauge("move_lag_seconds", m.Lag.Seconds(), "How far it is behind its source.")
+		labels["phase"] = string(m.Phase)
+		e.gauge("move_phase", 1, "The phase that it is in.")
+	}
 	var nearly float64
 	for _, usage := range s.Usage {
 		nearly += oneIf(usage.Used >= nearlyFull)

@@ -7,6 +7,7 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/logs"
 	"myhub/internal/meter"
+	"myhub/internal/move"
 	"myhub/internal/session"
 	"myhub/xa"
 )
@@ -29,6 +30,7 @@ type State struct {
 	Clients                    Clients
 	RefusedLogins, Blacklisted uint64
 	Shapes                     []meter.Cost
+	ErrorCodes                 []meter.ErrorCount
 
 	// Status has the Servers and Pools.
 	backend.Status
@@ -36,6 +38,7 @@ type State struct {
 	Users   []User
 	Usage   []Usage
 	InDoubt []xa.Doubt
+	Moves   []Move
 	Logs    []logs.File
 
 	totals *meter.Totals
@@ -88,6 +91,17 @@ type User struct {
 	Clients Clients
 }
 
+// A Move is an import or a reshard, on whichever hub it runs.
+type Move struct {
+	Kind, Schema, Table, From, To string
+	Phase                         move.Phase
+	// Cause is why it is paused or retrying.
+	Cause string
+	// These count rows. Applied are the changed ones that it has followed.
+	Copied, Estimated, Applied int64
+	Lag                        time.Duration
+}
+
 // State touches no server, so it is quick even while they are down.
 func (c *Console) State() State {
 	hub := c.hub
@@ -96,7 +110,7 @@ func (c *Console) State() State {
 	host, _ := os.Hostname() // the page can do without
 	s := State{
 		At: time.Now(), Started: hub.Started(), Host: host, Listen: snapshot.Config.Listen, Draining: hub.Draining(),
-		Activity: activityOf(reading.Hub, traffic), totals: reading.Hub, Shapes: hub.Meter.Costliest(shownShapes),
+		Activity: activityOf(reading.Hub, traffic), totals: reading.Hub, Shapes: hub.Meter.Costliest(shownShapes), ErrorCodes: hub.Meter.Errors(),
 		Clients: Clients{Limit: snapshot.Config.MaxConnections}, RefusedLogins: hub.Meter.RefusedLogins.Load(), Blacklisted: hub.Meter.Blacklisted.Load(),
 		Status: snapshot.Engine.Cluster.Status(), Usage: usageOf(snapshot.Engine), InDoubt: snapshot.Engine.Coordinator.InDoubt(), Logs: hub.Logs.Files(),
 	}
@@ -121,6 +135,9 @@ func (c *Console) State() State {
 			t.SubTables += len(table.Parts)
 		}
 		s.Tenants = append(s.Tenants, t)
+	}
+	for _, m := range c.moves.Statuses() {
+		s.Moves = append(s.Moves, Move{m.Kind, m.Schema, m.Table, m.From, m.To, m.Phase, m.Cause, m.Copied, m.Estimated, m.Applied, m.Lag})
 	}
 
 	c.mu.Lock()

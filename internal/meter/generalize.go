@@ -21,7 +21,9 @@ var (
 // generalize gives one text to statements that differ only in the length of a list.
 func generalize(outline string) string {
 	text := strings.ToValidUTF8(strings.TrimSpace(outline[:min(len(outline), 2*maxShapeText)]), "\uFFFD")
-	text = rowList.ReplaceAllString(inList.ReplaceAllString(text, "$1 (…)"), "$1 (…)")
+	if strings.Contains(text, "(") {
+		text = rowList.ReplaceAllString(inList.ReplaceAllString(text, "$1 (…)"), "$1 (…)")
+	}
 	if len(text) > maxShapeText {
 		return strings.ToValidUTF8(text[:maxShapeText], "") + "…"
 	}

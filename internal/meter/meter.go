@@ -5,6 +5,8 @@
 package meter
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -91,12 +93,18 @@ func (m *Meter) errorsOf(code uint16) *atomic.Uint64 {
 	return count.(*atomic.Uint64)
 }
 
-// Errors counts failed statements by error number. Those past the first 200 numbers are under 0.
-func (m *Meter) Errors() map[uint16]uint64 {
-	counts := map[uint16]uint64{}
+// An ErrorCount is how often statements failed with one number. Those past the first 200 numbers are under 0.
+type ErrorCount struct {
+	Code  uint16
+	Count uint64
+}
+
+// Errors lists the most frequent first.
+func (m *Meter) Errors() (counts []ErrorCount) {
 	for code, count := range m.errors.Range {
-		counts[code.(uint16)] = count.(*atomic.Uint64).Load()
+		counts = append(counts, ErrorCount{code.(uint16), count.(*atomic.Uint64).Load()})
 	}
+	slices.SortFunc(counts, func(a, b ErrorCount) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Code, b.Code)) })
 	return counts
 }
 

@@ -123,8 +123,8 @@ func TestNoCountIsLostAmongSessions(t *testing.T) {
 	}
 	sessions.Wait()
 	var failed uint64
-	for _, n := range m.Errors() {
-		failed += n
+	for _, e := range m.Errors() {
+		failed += e.Count
 	}
 	r, cost := m.Read(), m.Costliest(1)[0]
 	if cost.Calls != 8000 || cost.Slowest != 999 || r.Tenants["shop"].Errors != 0 || r.Tenants["blog"].Errors != 8000 || failed != 8000 || len(m.Errors()) > maxErrorCodes+8 {

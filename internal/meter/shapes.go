@@ -2,7 +2,6 @@ package meter
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -118,7 +117,7 @@ func (all *shapes) fade(elapsed time.Duration) {
 	left := math.Exp(-elapsed.Seconds() / loadMemory.Seconds())
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	for shape := range maps.Values(all.byKey) {
+	for _, shape := range all.byKey {
 		total := shape.total()
 		shape.lately, shape.sampled = time.Duration(float64(shape.lately+total-shape.sampled)*left), total
 	}

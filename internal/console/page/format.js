@@ -1,5 +1,5 @@
 // The hub sends durations in nanoseconds.
-export const second = 1e9;
+const second = 1e9;
 
 export const none = "–";
 
@@ -18,6 +18,8 @@ export const whole = (n) => n.toLocaleString("en-US");
 export const bytes = (n) => scaled(n, 1024, [" B", " KB", " MB", " GB", " TB"]);
 
 export const percent = (fraction) => (fraction > 0 && fraction < 0.01 ? "<1%" : `${Math.round(fraction * 100)}%`);
+
+export const perSecond = (rate) => rate.Reads + rate.Writes + rate.Others;
 
 export const plural = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 

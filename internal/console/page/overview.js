@@ -1,7 +1,7 @@
 import { h } from "./dom.js";
-import { between, count, duration, none, percent, whole } from "./format.js";
+import { between, count, duration, none, percent, perSecond, whole } from "./format.js";
 import { badge, card, choice, gauge, numberColumn, table, textColumn } from "./parts.js";
-import { key, timePlot } from "./plot.js";
+import { key, logarithmic, timePlot } from "./plot.js";
 import { topology } from "./servers.js";
 import { costliest } from "./statements.js";
 
@@ -32,25 +32,24 @@ function summary(state, view) {
     choice("Length of the plots", Object.keys(spans), view.span, (span) => view.set({ span })));
 }
 
-const perSecond = (rate) => rate.Reads + rate.Writes + rate.Others;
-
 function plots(state, view, points) {
   const now = state.Traffic;
   const shared = { points, end: Date.parse(state.At), span: spans[view.span], cursor: { time: view.cursor, move: (cursor) => view.set({ cursor }) } };
-  const plot = (title, [figure, unit], options) => card(title, options.series.length > 1 && options.series.map((s) => key(s.color, s.name)),
+  const plot = (title, [figure, unit], options) => card(title, options.aside ?? options.series.map((s) => key(s.color, s.name)),
     h("div.padded", h("p.headline", h("b", figure), unit), timePlot({ title, ...shared, ...options })));
   const series = (name, color, field) => ({ name, color, value: (point) => point[field] });
   const quantile = (name, color, field) => ({ name, color, value: (point) => point[field] || null });
   const busy = perSecond(now) > 0;
   return h("div.row",
     plot("Throughput", [count(perSecond(now)), "statements a second"], {
-      format: count, least: 2, stacked: true, series: [series("reads", "c0", "Reads"), series("writes", "c1", "Writes"), series("other", "c5", "Others")],
+      format: count, stacked: true, series: [series("reads", "c0", "Reads"), series("writes", "c1", "Writes"), series("other", "c5", "Others")],
     }),
     plot("Latency", busy ? [duration(now.P50), `median, 99% within ${duration(now.P99)}`] : [none, "no statements just now"], {
-      format: duration, least: 2e5, series: [quantile("median", "c0", "P50"), quantile("95th", "c2", "P95"), quantile("99th", "c3", "P99")],
+      format: duration, scaleFor: (values) => logarithmic(values, 1e5), series: [quantile("median", "c0", "P50"), quantile("95th", "c2", "P95"), quantile("99th", "c3", "P99")],
     }),
     plot("Errors", [count(now.Errors), now.Errors ? `a second, ${percent(now.Errors / perSecond(now))} of statements` : "a second"], {
-      format: count, least: 2, stacked: true, series: [series("errors", "bad", "Errors")],
+      format: count, stacked: true, series: [series("errors", "bad", "Errors")],
+      aside: state.ErrorCodes.slice(0, 3).map(({ Code, Count }) => h("span", { title: `Error ${Code}, since the hub started` }, h("b", Code || "other"), ` × ${count(Count)}`)),
     }));
 }
 
@@ -68,7 +67,7 @@ function inDoubt(state, view) {
 
 const moveTones = { following: "good", copying: "c0", retrying: "warn", paused: "warn", repairing: "c0" };
 
-function moves({ Moves = [] }, view) {
+function moves({ Moves }, view) {
   const copied = (move) => (move.Phase === "copying" ? Math.min(0.99, move.Copied / Math.max(1, move.Estimated)) : null);
   return Moves.length > 0 && card("Moves", null, table(view, {
     name: "moves", rows: Moves, first: 10,
@@ -84,8 +83,8 @@ function moves({ Moves = [] }, view) {
   }));
 }
 
-export function overview(state, view, { history }) {
+export function overview(state, view, { history, earlier }) {
   // Each has a place of its own, so that one coming or going does not redraw the others.
-  return [alerts(state, view), summary(state, view), plots(state, view, history), inDoubt(state, view), topology(state), moves(state, view), costliest(state, view)]
+  return [alerts(state, view), summary(state, view), plots(state, view, history), inDoubt(state, view), topology(state, earlier), moves(state, view), costliest(state, view)]
     .map((section) => section || h("div", { hidden: true }));
 }

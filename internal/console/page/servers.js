@@ -9,12 +9,13 @@ const toneOf = (server) => tones[server.State] ?? "warn";
 const hasLag = (server) => server.Role === "replica" && ["up", "lagging"].includes(server.State);
 const lag = (server) => (server.Lag ? `${duration(server.Lag)} behind` : "no lag");
 
-function serverBox(server, pools) {
+function serverBox(server, pools, pace) {
   const own = pools.filter((pool) => pool.Server === server.Name);
   const sum = (field) => own.reduce((total, pool) => total + pool[field], 0);
   const nodes = own.length > 3 ? plural(own.length, "node") : own.map((pool) => pool.Node).join(", ");
   const facts = server.Role === "primary" ? [nodes, server.Version] : [`weight ${server.Weight}`, hasLag(server) && lag(server)];
   if (server.State === "up") facts.push(`answers in ${duration(server.ResponseTime)}`);
+  if (pace >= 0 && pace < Infinity && server.State === "up") facts.push(`${count(pace)} statements/s`);
   const waiting = sum("Waiting");
   return h("div.server", { class: server.Role, title: server.Reason || null },
     h("i.dot", { class: toneOf(server) }),
@@ -25,10 +26,12 @@ function serverBox(server, pools) {
     h("p.note", facts.filter(Boolean).join(" · ") || "never reached"));
 }
 
-export function topology({ Servers, Pools }) {
+export function topology({ At, Servers, Pools }, earlier) {
+  const before = new Map(earlier?.Servers.map((server) => [server.Name, server.Statements]));
+  const paceOf = (server) => Math.round((1000 * (server.Statements - before.get(server.Name))) / (Date.parse(At) - Date.parse(earlier?.At)));
   const hosts = [...Map.groupBy(Servers, (server) => server.Primary).values()];
   return card("Topology", h("a", { href: link("servers") }, "Servers and pools"),
-    h("div.hosts", hosts.map((servers) => h("div.host", servers.map((server) => serverBox(server, Pools))))));
+    h("div.hosts", hosts.map((servers) => h("div.host", servers.map((server) => serverBox(server, Pools, paceOf(server)))))));
 }
 
 export function servers(state, view) {

@@ -1,9 +1,11 @@
 import { h } from "./dom.js";
 import { count, duration, percent } from "./format.js";
-import { card, filterBox, gauge, link, matches, numberColumn, table, textColumn } from "./parts.js";
+import { card, figure, filterBox, gauge, link, matches, numberColumn, table, textColumn } from "./parts.js";
 
 function shapeColumns(state, view) {
-  const load = state.Shapes.reduce((sum, shape) => sum + shape.Load, 0) || 1;
+  const idle = 1e-7; // a load only ever fades
+  const load = state.Shapes.reduce((sum, shape) => sum + shape.Load, 0);
+  const share = (shape) => (shape.Load > idle ? shape.Load / load : 0);
   const id = (shape) => `${shape.Schema} ${shape.Text}`;
   return [
     {
@@ -15,7 +17,7 @@ function shapeColumns(state, view) {
     textColumn("Tenant", (shape) => shape.Schema),
     {
       title: "Share now", kind: "number", hint: "Its part of the time that these statements took in about the last half minute",
-      by: (shape) => shape.Load, cell: (shape) => h("span.beside", percent(shape.Load / load), gauge(shape.Load / load)),
+      by: (shape) => shape.Load, cell: (shape) => h("span.beside", figure(share(shape), percent), gauge(share(shape))),
     },
     numberColumn("Total time", (shape) => shape.Time, duration),
     numberColumn("Calls", (shape) => shape.Calls, count),

@@ -9,7 +9,7 @@ export const tenantsWithTables = (state) => state.Tenants.filter((tenant) => ten
 
 // Only a hash rule promises even sub-tables, and small ones are uneven by chance.
 function skew(t) {
-  const uneven = t.Kind === "hash" && t.Skew >= 2 && t.Rows >= 100 * t.SubTables;
+  const uneven = t.Kind === "hash" && t.Skew >= 2 && Math.max(...t.Profile) >= 500;
   const text = (value) => `${value.toFixed(1)}×`;
   return uneven ? badge("warn", text(t.Skew)) : figure(t.Skew, text);
 }
@@ -17,7 +17,7 @@ function skew(t) {
 function used(usages) {
   if (usages.length === 0) return h("span.faint", none);
   const most = usages.reduce((a, b) => (b.Used > a.Used ? b : a));
-  return h("span.beside", { title: most.What }, percent(most.Used), gauge(most.Used, most.Used >= 0.8 && "warn"));
+  return h("span.beside", { title: `Of its ${most.What}` }, percent(most.Used), gauge(most.Used, most.Used >= 0.8 && "warn"));
 }
 
 function list(state, view, all) {

@@ -1,11 +1,11 @@
 import { h } from "./dom.js";
-import { count, duration, whole } from "./format.js";
+import { count, duration, perSecond, whole } from "./format.js";
 import { card, filterBox, gauge, link, matches, numberColumn, table, textColumn } from "./parts.js";
 
-const perSecond = ({ Traffic }) => Traffic.Reads + Traffic.Writes + Traffic.Others;
+const pace = (tenant) => perSecond(tenant.Traffic);
 
 export function tenants(state, view) {
-  const busiest = Math.max(1, ...state.Tenants.map(perSecond));
+  const busiest = Math.max(1, ...state.Tenants.map(pace));
   const linked = (page, column) => ({ ...column, cell: (t) => (column.by(t) ? h("a", { href: link(page, { tenant: t.Name }) }, column.cell(t)) : column.cell(t)) });
   return [
     card("Tenants", filterBox(view, "Filter tenants and users"), table(view, {
@@ -13,7 +13,7 @@ export function tenants(state, view) {
       rows: state.Tenants.filter((t) => matches(view, t.Name)),
       columns: [
         { title: "Schema", by: (t) => t.Name, cell: (t) => h("b", t.Name) },
-        { title: "Statements/s", kind: "number", by: perSecond, cell: (t) => h("span.beside", count(perSecond(t)), gauge(perSecond(t) / busiest)) },
+        { title: "Statements/s", kind: "number", by: pace, cell: (t) => h("span.beside", count(pace(t)), gauge(pace(t) / busiest)) },
         numberColumn("Writes/s", (t) => t.Traffic.Writes, count),
         numberColumn("Errors/s", (t) => t.Traffic.Errors, count, { tone: "bad" }),
         numberColumn("Median", (t) => t.Traffic.P50, duration),
