@@ -48,6 +48,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	}()
 	c := hub.Connect(t)
 	c.Must("SELECT 1 AS `<img src=x onerror=alert(1)>`", "INSERT INTO wide SELECT 77 + 1024 * n FROM (WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 999) SELECT n FROM s) s")
+	hub.ConnectAs(t, "root", "").Must("SELECT id FROM tenant_199.t199")
 	hubtest.Await(t, "the hub has a history", func() bool {
 		c.Must("SELECT body FROM notes WHERE id = 1")
 		return strings.Count(web.must(t, "/api/history?span=5m"), `"End"`) > 1 && hub.Server.State().Statements > 5

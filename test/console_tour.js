@@ -60,6 +60,8 @@ async function tenantsAndTables() {
   await until("the tenants", () => has(".more", "25 of 201"));
   filter("tenant_199");
   expect("one tenant after filtering", rows("tenants").length === 1);
+  click("[data-name=tenants] a", "");
+  await until("that tenant's statement alone", () => rows("statements").length === 1 && has("code", "t199"));
 
   click("nav a", "tables");
   await until("the tables", () => rows("tables").length === 3 && has(".aside", "estimates"));

@@ -175,7 +175,7 @@ func TestWebListenerAdmitsOnlyWhomItShould(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	guarded := []string{"/", "/console.js", "/metrics", "/api/state", "/api/history?span=5m", "/api/tables?tenant=" + hub.Schema}
+	guarded := []string{"/", "/console.js", "/metrics", "/api/state", "/api/statements", "/api/history?span=5m", "/api/tables?tenant=" + hub.Schema}
 	for _, path := range guarded {
 		web.expect(t, http.StatusOK, path, byHostName("localhost:80"))
 		web.expect(t, http.StatusForbidden, path, byHostName("localhost.rebound.example"))

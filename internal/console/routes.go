@@ -29,6 +29,9 @@ func (c *Console) newRoutes() http.Handler {
 	guarded.Handle("GET /", http.FileServerFS(page))
 	guarded.Handle("GET /metrics", c.metrics())
 	guarded.HandleFunc("GET /api/state", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, c.State()) })
+	guarded.HandleFunc("GET /api/statements", func(w http.ResponseWriter, r *http.Request) {
+		writeJSON(w, c.hub.Meter.Costliest(shownShapes, r.FormValue("tenant")))
+	})
 	guarded.HandleFunc("GET /api/history", c.serveHistory)
 	guarded.HandleFunc("GET /api/tables", c.serveTables)
 
@@ -76,7 +79,7 @@ func (c *Console) serveTables(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, describeTables(tenant, c.sizes.of(r.Context(), tenant), r.FormValue("table")))
 }
 
-func writeJSON[T State | Tables | []meter.Rate](w http.ResponseWriter, value T) {
+func writeJSON[T State | Tables | []meter.Rate | []meter.Cost](w http.ResponseWriter, value T) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(value) // the reader has left
 }

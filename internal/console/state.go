@@ -110,7 +110,7 @@ func (c *Console) State() State {
 	host, _ := os.Hostname() // the page can do without
 	s := State{
 		At: time.Now(), Started: hub.Started(), Host: host, Listen: snapshot.Config.Listen, Draining: hub.Draining(),
-		Activity: activityOf(reading.Hub, traffic), totals: reading.Hub, Shapes: hub.Meter.Costliest(shownShapes), ErrorCodes: hub.Meter.Errors(),
+		Activity: activityOf(reading.Hub, traffic), totals: reading.Hub, Shapes: hub.Meter.Costliest(shownShapes, ""), ErrorCodes: hub.Meter.Errors(),
 		Clients: Clients{Limit: snapshot.Config.MaxConnections}, RefusedLogins: hub.Meter.RefusedLogins.Load(), Blacklisted: hub.Meter.Blacklisted.Load(),
 		Status: snapshot.Engine.Cluster.Status(), Usage: usageOf(snapshot.Engine), InDoubt: snapshot.Engine.Coordinator.InDoubt(), Logs: hub.Logs.Files(),
 	}

@@ -100,7 +100,7 @@ func TestStatementsThatNeverRepeatPushOutNoCostlyShape(t *testing.T) {
 	if size := len(m.shapes.byKey); size > maxShapes || dropped.Shape() != nil {
 		t.Errorf("the table has %d shapes, and the cheapest is %v", size, dropped.Shape())
 	}
-	costs := m.Costliest(1)
+	costs := m.Costliest(1, "")
 	if len(costs) != 2 || costs[0].Text != "costly" || costs[1].Text != "newcomer" || costs[1].Calls != flood/100 || costs[1].Servers != 2 || costs[1].SubTables != 8 {
 		t.Errorf("the costliest are %+v", costs)
 	}
@@ -126,7 +126,7 @@ func TestNoCountIsLostAmongSessions(t *testing.T) {
 	for _, e := range m.Errors() {
 		failed += e.Count
 	}
-	r, cost := m.Read(), m.Costliest(1)[0]
+	r, cost := m.Read(), m.Costliest(1, "shop")[0]
 	if cost.Calls != 8000 || cost.Slowest != 999 || r.Tenants["shop"].Errors != 0 || r.Tenants["blog"].Errors != 8000 || failed != 8000 || len(m.Errors()) > maxErrorCodes+8 {
 		t.Errorf("%+v, and %d errors under %d numbers", cost, failed, len(m.Errors()))
 	}

@@ -84,7 +84,7 @@ func (m *Meter) Enroll(slot *Slot, schema, outline string, kind Kind) *Shape {
 }
 
 func (all *shapes) keepCostliest() {
-	kept := all.costliest(maxShapes / 4)
+	kept := all.costliest(maxShapes/4, "")
 	for key, shape := range all.byKey {
 		if kept[key] == nil {
 			shape.evicted.Store(true)
@@ -94,7 +94,7 @@ func (all *shapes) keepCostliest() {
 }
 
 // costliest has the first n of all time, and the first n of late.
-func (all *shapes) costliest(n int) map[shapeKey]*Shape {
+func (all *shapes) costliest(n int, schema string) map[shapeKey]*Shape {
 	type ranked struct {
 		key  shapeKey
 		cost time.Duration
@@ -103,7 +103,9 @@ func (all *shapes) costliest(n int) map[shapeKey]*Shape {
 	for _, cost := range []func(*Shape) time.Duration{(*Shape).total, (*Shape).recent} {
 		ranking = ranking[:0]
 		for key, shape := range all.byKey {
-			ranking = append(ranking, ranked{key, cost(shape)})
+			if schema == "" || schema == key.schema {
+				ranking = append(ranking, ranked{key, cost(shape)})
+			}
 		}
 		slices.SortFunc(ranking, func(a, b ranked) int { return cmp.Compare(b.cost, a.cost) })
 		for _, r := range ranking[:min(n, len(ranking))] {
@@ -134,11 +136,12 @@ type Cost struct {
 	Servers, SubTables float64
 }
 
-// Costliest lists the first n shapes by Time and the first n by Load, in order of Time.
-func (m *Meter) Costliest(n int) (costs []Cost) {
+// Costliest lists the first n shapes by Time and the first n by Load, in order of Time. A schema, unless
+// it is empty, leaves out the others.
+func (m *Meter) Costliest(n int, schema string) (costs []Cost) {
 	m.shapes.mu.Lock()
 	defer m.shapes.mu.Unlock()
-	for key, s := range m.shapes.costliest(n) {
+	for key, s := range m.shapes.costliest(n, schema) {
 		if calls := s.calls.Load(); calls > 0 {
 			costs = append(costs, Cost{
 				Schema: key.schema, Text: key.text, Calls: calls, Errors: s.errors.Load(), Rows: s.rows.Load(),

@@ -14,7 +14,7 @@ const pollHiddenEvery = 15000;
 const tablesEvery = 10000;
 const timeout = 5000;
 
-const data = { state: null, earlier: null, history: [], tables: null, tablesAt: 0, heardAt: null, failure: null };
+const data = { state: null, earlier: null, history: [], ownShapes: [], tables: null, tablesAt: 0, heardAt: null, failure: null };
 
 const view = {
   page: null, params: null, filter: "", orders: {}, lengths: {}, opened: null, cursor: null, span: Object.keys(spans)[0],
@@ -36,6 +36,8 @@ async function read() {
   const state = await get("state");
   const fresh = { state, earlier: data.state, heardAt: Date.now(), failure: null };
   if (view.page === "overview") fresh.history = await get("history", { span: view.span });
+  const only = view.page === "statements" && view.params.get("tenant");
+  if (only) fresh.ownShapes = await get("statements", { tenant: only });
   const candidates = view.page === "tables" ? tenantsWithTables(state) : [];
   const tenant = candidates.find((t) => t.Name === view.params.get("tenant")) ?? candidates[0];
   if (tenant && (!data.tables?.Measured || Date.now() - data.tablesAt > tablesEvery)) {

@@ -49,7 +49,7 @@ function plots(state, view, points) {
     }),
     plot("Errors", [count(now.Errors), now.Errors ? `a second, ${percent(now.Errors / perSecond(now))} of statements` : "a second"], {
       format: count, stacked: true, series: [series("errors", "bad", "Errors")],
-      aside: state.ErrorCodes.slice(0, 3).map(({ Code, Count }) => h("span", { title: `Error ${Code}, since the hub started` }, h("b", Code || "other"), ` × ${count(Count)}`)),
+      aside: state.ErrorCodes.slice(0, 3).map(({ Code, Count }) => h("span", { title: `Error ${Code}, since the hub started` }, `${count(Count)} × `, h("b", Code ? `#${Code}` : "other"))),
     }));
 }
 

@@ -7,7 +7,7 @@ const toneOf = (server) => tones[server.State] ?? "warn";
 
 // The lag of a replica that does not answer, or does not replicate, is only its last known one.
 const hasLag = (server) => server.Role === "replica" && ["up", "lagging"].includes(server.State);
-const lag = (server) => (server.Lag ? `${duration(server.Lag)} behind` : "no lag");
+const lag = (server) => (server.Lag >= 1e7 ? `${duration(server.Lag)} behind` : "no lag");
 
 function serverBox(server, pools, pace) {
   const own = pools.filter((pool) => pool.Server === server.Name);

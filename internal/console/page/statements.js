@@ -2,9 +2,9 @@ import { h } from "./dom.js";
 import { count, duration, percent } from "./format.js";
 import { card, figure, filterBox, gauge, link, matches, numberColumn, table, textColumn } from "./parts.js";
 
-function shapeColumns(state, view) {
+function shapeColumns(shapes, view) {
   const idle = 1e-7; // a load only ever fades
-  const load = state.Shapes.reduce((sum, shape) => sum + shape.Load, 0);
+  const load = shapes.reduce((sum, shape) => sum + shape.Load, 0);
   const share = (shape) => (shape.Load > idle ? shape.Load / load : 0);
   const id = (shape) => `${shape.Schema} ${shape.Text}`;
   return [
@@ -33,15 +33,16 @@ function shapeColumns(state, view) {
 export function costliest(state, view) {
   return card("Costliest statements", h("a", { href: link("statements") }, "All statements"), table(view, {
     name: "costliest", order: "Share now", nothing: "No statement has run yet.",
-    columns: shapeColumns(state, view).filter((column) => !column.detail),
+    columns: shapeColumns(state.Shapes, view).filter((column) => !column.detail),
     rows: [...state.Shapes].sort((a, b) => b.Load - a.Load).slice(0, 5),
   }));
 }
 
-export function statements(state, view) {
+export function statements(state, view, { ownShapes }) {
   const tenant = view.params.get("tenant");
+  const shapes = tenant ? ownShapes.filter((shape) => shape.Schema === tenant) : state.Shapes;
   return card(tenant ? `Costliest statements of ${tenant}` : "Costliest statements", filterBox(view, "Filter by text or tenant"), table(view, {
-    name: "statements", order: "Total time", columns: shapeColumns(state, view), nothing: "No such statement is among the costliest.",
-    rows: state.Shapes.filter((shape) => (!tenant || shape.Schema === tenant) && matches(view, shape.Text, shape.Schema)),
+    name: "statements", order: "Total time", columns: shapeColumns(shapes, view), nothing: "No such statement is among the costliest.",
+    rows: shapes.filter((shape) => matches(view, shape.Text, shape.Schema)),
   }));
 }
