@@ -24,7 +24,13 @@ func (u Usage) String() string {
 	return fmt.Sprintf("%s.%s has used %d%% of its %s", u.Schema, u.Table, int(u.Used*100), u.What)
 }
 
-func usageOf(_ *exec.Engine) (usage []Usage) {
+func usageOf(engine *exec.Engine) (usage []Usage) {
+	for _, u := range engine.Catalog.Usage() {
+		usage = append(usage, Usage{u.Schema, u.Table, "rule", u.Used})
+	}
+	for _, u := range engine.IDs.Usage() {
+		usage = append(usage, Usage{u.Schema, u.Table, "ids", u.Used})
+	}
 	return usage
 }
 
