@@ -46,9 +46,7 @@ func (c *Console) warnOfUsage(ctx context.Context) {
 		case <-ticker.C:
 		}
 		for _, u := range usageOf(c.hub.Snapshot().Engine) {
-			if which := (Usage{Schema: u.Schema, Table: u.Table, What: u.What}); u.Used < nearlyFull {
-				delete(warned, which)
-			} else if time.Since(warned[which]) > remindAfter {
+			if which := (Usage{Schema: u.Schema, Table: u.Table, What: u.What}); u.Used >= nearlyFull && time.Since(warned[which]) > remindAfter {
 				warned[which] = time.Now()
 				logs.Notice(c.hub.Log, "a table has used 80% of its "+u.What, "table", u.Schema+"."+u.Table, "percent", int(u.Used*100))
 			}
