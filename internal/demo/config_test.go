@@ -13,7 +13,7 @@ import (
 func TestConfigurationIsValid(t *testing.T) {
 	c := cluster{
 		Today:   time.Now(),
-		Servers: sandboxtest.StartAll(t, sandbox.MariaDB, 2),
+		Servers: sandboxtest.StartAll(t, sandbox.MariaDB, 3),
 		Folder:  &sandbox.Folder{Path: t.TempDir()},
 	}
 	if err := c.writeConfig(); err != nil {

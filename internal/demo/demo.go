@@ -62,8 +62,11 @@ type cluster struct {
 }
 
 func (c *cluster) open(ctx context.Context, out io.Writer, start StartHub) (err error) {
-	fmt.Fprintf(out, "Starting two throwaway %s servers.\n", c.Flavor)
-	if c.Servers, err = sandbox.StartAll(ctx, c.Flavor, 2); err != nil {
+	fmt.Fprintf(out, "Starting two throwaway %s servers and a replica.\n", c.Flavor)
+	if c.Servers, err = sandbox.StartAll(ctx, c.Flavor, 3); err != nil {
+		return err
+	}
+	if err := c.Replica().Follow(ctx, c.Servers[0]); err != nil {
 		return err
 	}
 	if c.Folder, err = sandbox.NewFolder(); err != nil {
@@ -86,8 +89,14 @@ func (c *cluster) open(ctx context.Context, out io.Writer, start StartHub) (err 
 			return fmt.Errorf("loading the sample data of %s: %w", t.name, err)
 		}
 	}
+	if err := c.Replica().CatchUp(ctx, c.Servers[0]); err != nil {
+		return err
+	}
 	return templates.ExecuteTemplate(out, "welcome.txt", c)
 }
+
+// Replica follows the first server.
+func (c *cluster) Replica() *sandbox.Server { return c.Servers[2] }
 
 func (c *cluster) close() error {
 	if c.stopHub != nil {

@@ -85,11 +85,11 @@ func (p *Proxy) Freeze() {
 	p.frozen = true
 }
 
-// Restore accepts connections again after Sever.
+// Restore accepts connections again after Sever, and relays again after Freeze.
 func (p *Proxy) Restore() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.severed = false
+	p.severed, p.frozen = false, false
 }
 
 // TakeStatements returns those received since the last call.

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
-	_ "github.com/go-sql-driver/mysql" // the driver behind run
+	_ "github.com/go-sql-driver/mysql" // the driver behind open
 )
 
 // Follow makes the server a read-only replica of another, by GTID. It also follows after a Restart.
@@ -24,8 +24,38 @@ func (s *Server) Promote(ctx context.Context) error {
 	return s.run(ctx, "STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF")
 }
 
+// CatchUp returns once a replica has applied all that its primary has now.
+func (s *Server) CatchUp(ctx context.Context, primary *Server) error {
+	written, wait := "SELECT @@global.gtid_executed", "SELECT WAIT_FOR_EXECUTED_GTID_SET(?, 120)"
+	if s.flavor == MariaDB {
+		written, wait = "SELECT @@gtid_binlog_pos", "SELECT MASTER_GTID_WAIT(?, 120)"
+	}
+	position, err := primary.value(ctx, written)
+	if err != nil {
+		return err
+	}
+	if outcome, err := s.value(ctx, wait, position); err != nil || outcome == "0" {
+		return err
+	}
+	return fmt.Errorf("the replica at %s did not catch up", s.Addr())
+}
+
+func (s *Server) open() (*sql.DB, error) {
+	return sql.Open("mysql", fmt.Sprintf("%s:%s@tcp(%s)/", User, Password, s.Addr()))
+}
+
+func (s *Server) value(ctx context.Context, query string, args ...any) (value string, err error) {
+	db, err := s.open()
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	err = db.QueryRowContext(ctx, query, args...).Scan(&value)
+	return value, err
+}
+
 func (s *Server) run(ctx context.Context, statements ...string) error {
-	db, err := sql.Open("mysql", fmt.Sprintf("%s:%s@tcp(%s)/", User, Password, s.Addr()))
+	db, err := s.open()
 	if err != nil {
 		return err
 	}

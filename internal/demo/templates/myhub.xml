@@ -12,7 +12,9 @@
 
   <node>
     <hosts>
-      <host type="write" name="host_1" address="{{(index .Servers 0).Addr}}" user="{{serverUser}}" password="{{serverPassword}}"/>
+      <host type="write" name="host_1" address="{{(index .Servers 0).Addr}}" user="{{serverUser}}" password="{{serverPassword}}">
+        <host type="read" name="host_1_replica" address="{{.Replica.Addr}}"/>
+      </host>
       <host type="write" name="host_2" address="{{(index .Servers 1).Addr}}" user="{{serverUser}}" password="{{serverPassword}}"/>
     </hosts>
     <dataBases>
