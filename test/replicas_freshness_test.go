@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
 )
@@ -16,9 +18,8 @@ import (
 // With every replica held back, a read that reached one would miss the write.
 func testOwnWrites(t *testing.T, r *replication) {
 	h := r.start(t, hubtest.Config{Tables: hubtest.GlobalTable("everywhere", "id INT PRIMARY KEY")})
-	hubtest.Direct(t, h.p1, "").Must("SET GLOBAL log_bin_trust_function_creators = 1")
 	h.Connect(t).Must("CREATE PROCEDURE set_plain(n INT) UPDATE plain SET v = n WHERE id = 1",
-		"CREATE FUNCTION put(n INT) RETURNS INT BEGIN UPDATE plain SET v = n WHERE id = 1; RETURN n; END", "CREATE VIEW puts AS SELECT put(9) AS n")
+		"CREATE FUNCTION put(n INT) RETURNS INT DETERMINISTIC BEGIN UPDATE plain SET v = n WHERE id = 1; RETURN n; END", "CREATE VIEW puts AS SELECT put(9) AS n")
 	h.settle()
 	defer h.holdBack(h.a, h.b)()
 	defer h.holdBack(h.c)()
@@ -55,7 +56,10 @@ func testOwnWrites(t *testing.T, r *replication) {
 	c.Must("/*main*/ UPDATE plain SET v = 15")
 	c.Expect(plain, "15")
 	h.expect(c, fromP2, h.c) // it has written nothing there
-	succeed(t, c.ResetConnection())
+	raw := packetClient{c, t}
+	if raw.send(mysql.COM_RESET_CONNECTION); raw.code() != 0 {
+		t.Error("the session was not reset")
+	}
 	c.Expect(plain, "15")
 
 	c = h.Connect(t)

@@ -83,7 +83,7 @@ func testUnfitReplicas(t *testing.T, r *replication) {
 	h.awaitState("stranger", "stopped: it does not replicate")
 	h.expect(c, fromP1, h.p1)
 	b.Must("GRANT " + grant + " ON *.* TO blind")
-	h.await(c, fromP1, h.b) // a server applies a new global privilege only to new connections
+	h.await(c, fromP1, h.b)
 }
 
 func testHungServers(t *testing.T, r *replication) {

@@ -56,7 +56,9 @@ func TestReplicas(t *testing.T) {
 			{"Unfit", testUnfitReplicas}, {"Hung", testHungServers}, {"Restart", testRestarts}, {"Admin", testAdminNode},
 			{"NoGTIDs", testWithoutGTIDs}, {"Promotion", testPromotion},
 		} {
-			t.Run(test.name, func(t *testing.T) { test.run(t, r) })
+			if !t.Run(test.name, func(t *testing.T) { test.run(t, r) }) {
+				return // it may have left the servers in any state
+			}
 		}
 	})
 }

@@ -2,12 +2,9 @@ package backend
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/client"
@@ -133,19 +130,7 @@ func configure(c *client.Conn, host *conf.Host, foundRows bool) error {
 	if foundRows {
 		err = errors.Join(err, c.SetCapability(mysql.CLIENT_FOUND_ROWS))
 	}
-	if err != nil || !host.TLS {
-		return err
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	config.ServerName, _, _ = net.SplitHostPort(host.Address)
-	if host.TLSCA != "" {
-		authorities, err := os.ReadFile(host.TLSCA)
-		if err != nil {
-			return err
-		}
-		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM(authorities)
-	}
+	config, tlsErr := TLSConfig(host)
 	c.SetTLSConfig(config)
-	return nil
+	return errors.Join(err, tlsErr)
 }

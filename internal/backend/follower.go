@@ -118,6 +118,9 @@ func (f *follower) readChannel(c *Conn) (channel, error) {
 		query = "SHOW SLAVE STATUS"
 	}
 	result, err := c.Query(query)
+	if wire.Code(err) == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR {
+		c.quit() // only a new connection gets a new global privilege
+	}
 	if err != nil || len(result.Rows) == 0 {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (o *offloading) choose(primary *Server, together bool) choice {
 	if len(replicas) == 0 {
 		return choice{primary, primary, "it has no replicas"}
 	}
-	if o.failed != nil {
+	if o.failed != nil || o.shunned {
 		replicas = slices.DeleteFunc(slices.Clone(replicas), func(r *Server) bool { return o.shunned || slices.Contains(o.failed, r) })
 	}
 	if len(replicas) == 0 {

@@ -58,7 +58,8 @@ func isUnreachable(err error) bool { return wire.Code(err) == mysql.ER_CONNECT_T
 var final = []uint16{mysql.ER_QUERY_INTERRUPTED, mysql.ER_NOT_SUPPORTED_YET, mysql.ER_TOO_BIG_SELECT, 1969, 3024} // the last two are time limits
 
 func (c *Call) mayRetry(err error) bool {
-	return c.Borrower.ChoseReplica() && !c.retried.committed && !c.Borrower.Interrupted() && !slices.Contains(final, wire.Code(err))
+	onReplica := c.Borrower.ChoseReplica() || c.Tx != nil && c.Tx.OnReplica()
+	return onReplica && !c.retried.committed && !c.Borrower.Interrupted() && !slices.Contains(final, wire.Code(err))
 }
 
 var errOtherColumns = errors.New("a replica failed, and the table has other columns on the next server; try again")
