@@ -139,13 +139,18 @@ func (h *heartbeat) run(ctx context.Context) {
 		} else if !h.ping(patience) || !h.listen(interval) || !sameLogin(h.conn.host, h.Host()) {
 			h.conn.quit()
 			h.conn = nil
-			for _, p := range h.allPools() {
-				p.suspectIdle()
-			}
+			h.suspectIdle()
 		}
 	}
 	if h.conn != nil {
 		h.conn.quit()
+	}
+}
+
+// suspectIdle brackets the time without a connection, in which a restart would go unnoticed.
+func (h *heartbeat) suspectIdle() {
+	for _, p := range h.allPools() {
+		p.suspectIdle()
 	}
 }
 
@@ -183,6 +188,7 @@ func (h *heartbeat) connect(ctx context.Context, patience time.Duration) bool {
 	switch timedOut := bounded.Err() != nil; {
 	case err == nil:
 		h.conn, h.strikes = conn, 0
+		h.suspectIdle()
 		if h.health.set(failing|silent, false) {
 			h.log.Warn("a server is back", "host", h.Name)
 		}

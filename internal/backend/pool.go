@@ -71,8 +71,7 @@ func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		// An idle connection has nothing to read unless the server has closed it.
-		if c != nil && (!c.canServe(need) || c.Closed() || c.idleFor > 0 && c.wire.Peer() != wire.PeerQuiet) {
+		if c != nil && (!c.canServe(need) || c.endedWhileIdle()) {
 			c.quit()
 			c = nil
 		}
@@ -98,6 +97,12 @@ func (p *pool) take(ctx context.Context, need Need) (*Conn, error) {
 			return nil, err
 		}
 	}
+}
+
+// endedWhileIdle looks at the socket unless the connection was in use just now and the heartbeat
+// vouches for its server. There is nothing to read unless the server has closed it.
+func (c *Conn) endedWhileIdle() bool {
+	return c.Closed() || (c.idleFor > 0 || c.Server.health.has(failing)) && c.wire.Peer() != wire.PeerQuiet
 }
 
 // claim returns an idle connection, or nil and the right to open one.
