@@ -112,7 +112,9 @@ func (h *Hub) hold(ctx context.Context, uses []plan.TableUse, everyone bool) (re
 			return nil, err
 		}
 	}
-	if !everyone { // otherwise a snapshot that opened now would be too old
+	if everyone { // a snapshot that opened now would be too old
+		h.grant(gate)
+	} else {
 		locks.remove(gate)
 	}
 	return release, nil
