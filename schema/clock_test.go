@@ -2,7 +2,6 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -46,7 +45,7 @@ func TestHubsAgreeOnThePeriodsAhead(t *testing.T) {
 		first, err := l.renew(first, later)
 		l.must(err)
 		l.equal(l.query(l.b, fmt.Sprintf("SELECT COUNT(day) FROM {n}two.orders_%d", later.Year()+3)), "0")
-		l.expect(errors.Is(orders(second).change(Change{Borrower: ddl}, nil), ErrOutdated), "DDL that would miss them is turned back")
+		l.expect(IsOutdated(orders(second).change(Change{Borrower: ddl}, nil)), "DDL that would miss them is turned back")
 
 		l.expect(second.Behind(), "the other hub has heard of them")
 		second, err = l.renew(second, second.Now())

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -15,6 +16,8 @@ import (
 const (
 	copyBatchBytes = 256 << 10
 	copyTimeout    = 10 * time.Minute
+	// locking makes a read wait for the transactions that have written the rows, of any hub.
+	locking = " LOCK IN SHARE MODE"
 )
 
 // Stored values must arrive as they are, whatever the rules under which they were written.
@@ -36,7 +39,12 @@ func (j creationJob) copyGlobal(ctx context.Context) error {
 			return conn.Exec(statement)
 		})
 	}
-	err := j.live.server.within(ctx, copyTimeout, func(source *backend.Conn) error { return copyRows(source, j.live, scratch, run) })
+	err := j.live.server.within(ctx, copyTimeout, func(source *backend.Conn) error {
+		if err := source.Meet(backend.Need{Settings: backend.OwnSettings.With("innodb_lock_wait_timeout", "10")}); err != nil {
+			return err
+		}
+		return copyRows(source, &reading{definition: j.live.definition, quoted: j.live.quoted + locking}, scratch, run)
+	})
 	if err == nil {
 		err = run("RENAME TABLE " + scratch.quoted() + " TO " + final.quoted())
 	}
@@ -47,6 +55,73 @@ func (j creationJob) copyGlobal(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// alignCopy makes one copy of a global table equal to another, whose rows it keeps locked meanwhile.
+func (t *Table) alignCopy(ctx context.Context, from, to Part) error {
+	d, err := t.Definition(ctx)
+	if err != nil {
+		return err
+	}
+	borrower := backend.NewBorrower()
+	defer context.AfterFunc(ctx, borrower.Interrupt)()
+	defer borrower.ReturnAll()
+	need := backend.Need{Settings: fillSettings.With("innodb_lock_wait_timeout", "1"), Manual: true}
+	source, err := borrower.BorrowSpare(from.Node.Server, need)
+	if err != nil {
+		return err
+	}
+	target, err := borrower.BorrowSpare(to.Node.Server, need)
+	if err != nil {
+		return err
+	}
+	if err := source.Exec("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "SELECT COUNT(*) FROM "+from.Quoted+locking); err != nil {
+		return err
+	}
+	if err := send(target, "DELETE FROM "+to.Quoted); err != nil {
+		return err
+	}
+	if err := copyRows(source, &reading{definition: d, quoted: from.Quoted + locking}, t.Schema.catalog.placeOf(to), func(insert string) error { return send(target, insert) }); err != nil {
+		return err
+	}
+	return target.Exec("COMMIT")
+}
+
+// gainedCopies lists those that another hub has made, and that this one has so far written past.
+// It also gives a copy that it has written to.
+func (p *plan) gainedCopies() (gained []Part, complete Part) {
+	old := p.previous.table(p.logicalName())
+	if old == nil || p.renewal || p.Rule != nil || old.Rule != nil || p.Dropped() {
+		return nil, Part{}
+	}
+	for _, i := range p.partsIn(present) {
+		known := false
+		for j, part := range old.Parts {
+			known = known || part.Node.Name == p.Parts[i].Node.Name || old.place(j) == p.place(i)
+		}
+		if known {
+			complete = cmp.Or(complete, p.Parts[i])
+		} else if p.existed[i] {
+			gained = append(gained, p.Parts[i])
+		}
+	}
+	if complete.Node == nil {
+		return nil, Part{}
+	}
+	return gained, complete
+}
+
+func (p *plan) alignGainedCopies(ctx context.Context) {
+	gained, complete := p.gainedCopies()
+	for _, part := range gained {
+		err := p.alignCopy(ctx, complete, part)
+		for try := 0; try < deadlockRetries && isPassing(err); try++ {
+			err = p.alignCopy(ctx, complete, part)
+		}
+		if err != nil {
+			p.log.Error("a new copy of a global table may lack this hub's writes; run `myhub verify`", "table", p.Table.String(), "node", part.Node.Name, "cause", err)
+		}
+	}
 }
 
 func copyRows(source *backend.Conn, from *reading, to place, insert func(string) error) error {

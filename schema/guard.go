@@ -40,7 +40,7 @@ func (g *guard) decide(ctx context.Context, chosen func(*Table) bool) (*pass, er
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := p.refusals(); err != nil && !g.renewal && !g.served {
+		if err := g.refusals(p); err != nil {
 			return nil, err
 		}
 		locked, err := g.lockOutDDL(ctx, p)
@@ -51,6 +51,22 @@ func (g *guard) decide(ctx context.Context, chosen func(*Table) bool) (*pass, er
 			return p, err
 		}
 	}
+}
+
+// refusals are those that end the pass. Any other takes its table out of service.
+func (g *guard) refusals(p *pass) error {
+	switch {
+	case g.served:
+		return nil
+	case !g.renewal:
+		return p.refusals()
+	}
+	for _, plan := range p.plans { // the clock can wait, but a reshard has happened already
+		if plan.refusal != nil && !g.now.Equal(g.previous.now) && !g.previous.table(plan.logicalName()).isRefused() {
+			return tableFault(plan.Config, plan.refusal)
+		}
+	}
+	return nil
 }
 
 // lockOutDDL is for new sub-tables, which would otherwise miss an ALTER that is under way.
@@ -111,7 +127,8 @@ func (g *guard) lock(ctx context.Context, p *pass, t *Table) error {
 func (g *guard) holdWrites(ctx context.Context, p *pass) (more bool, err error) {
 	fragile := map[*Table]bool{}
 	for _, plan := range p.plans {
-		fragile[plan.Table] = plan.refusal == nil && (plan.reliesOnEmptiness || plan.Rule == nil && plan.live != nil && len(plan.partsIn(wanted)) > 0)
+		gained, _ := plan.gainedCopies()
+		fragile[plan.Table] = plan.refusal == nil && (plan.reliesOnEmptiness || gained != nil || plan.Rule == nil && plan.live != nil && len(plan.partsIn(wanted)) > 0)
 	}
 	var due []*Table
 	for _, t := range g.tables {

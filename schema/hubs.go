@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"myhub/conf"
@@ -61,10 +62,13 @@ func (t *Table) Report(ctx context.Context, r Report) error {
 func (t *Table) Reports(ctx context.Context, self string) (reports []Report, err error) {
 	m := t.history().Move
 	err = t.onDecider(ctx, m, func(conn *backend.Conn, hubs string) error {
-		result, err := conn.Query(fmt.Sprintf("SELECT hub, attempt, objection FROM %s WHERE move = %s AND hub <> %s AND seen > UTC_TIMESTAMP(3) - INTERVAL %d MICROSECOND",
+		result, err := conn.Query(fmt.Sprintf("SELECT hub, attempt, objection, format FROM %s WHERE move = %s AND hub <> %s AND seen > UTC_TIMESTAMP(3) - INTERVAL %d MICROSECOND",
 			hubs, literal(m.ID), literal(self), reportLife.Microseconds()))
 		for i := 0; err == nil && i < len(result.Rows); i++ {
 			row := result.Rows[i]
+			if format, _ := strconv.Atoi(string(row[3])); format > hubsFormat {
+				return newerFormatError{table: hubsTable, format: format, known: hubsFormat}
+			}
 			reports = append(reports, Report{Hub: string(row[0]), Attempt: string(row[1]), Objection: string(row[2])})
 		}
 		return err

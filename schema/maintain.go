@@ -102,6 +102,9 @@ func (w *watcher) checkNodes(ctx context.Context) {
 		return
 	}
 	defer w.provisioning.RUnlock()
+	if w.successor() != nil {
+		return
+	}
 	nodes, listed := w.server.nodes, 0
 	for range min(nodesPerRound, len(nodes)) {
 		s := &site{node: nodes[w.nextNode%len(nodes)]}

@@ -290,45 +290,13 @@ func (m *Migration) AlignCopies(ctx context.Context) error {
 	for _, t := range m.Table.Schema.Tables {
 		for i := 0; t.Rule == nil && i < len(t.Parts); i++ {
 			if slices.Contains(m.Table.Schema.arriving, t.Parts[i].Node) && !t.Dropped() {
-				if err := t.alignCopy(ctx, t.Parts[i]); err != nil {
+				if err := t.alignCopy(ctx, t.Parts[0], t.Parts[i]); err != nil {
 					return fmt.Errorf("global table %s: %w", t, err)
 				}
 			}
 		}
 	}
 	return nil
-}
-
-// alignCopy keeps the first copy's rows locked until the other has them.
-func (t *Table) alignCopy(ctx context.Context, to Part) error {
-	d, err := t.Definition(ctx)
-	if err != nil {
-		return err
-	}
-	borrower := backend.NewBorrower()
-	defer context.AfterFunc(ctx, borrower.Interrupt)()
-	defer borrower.ReturnAll()
-	need := backend.Need{Settings: fillSettings.With("innodb_lock_wait_timeout", "1"), Manual: true}
-	source, err := borrower.BorrowSpare(t.Parts[0].Node.Server, need)
-	if err != nil {
-		return err
-	}
-	target, err := borrower.BorrowSpare(to.Node.Server, need)
-	if err != nil {
-		return err
-	}
-	const locking = " LOCK IN SHARE MODE"
-	if err := source.Exec("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "SELECT COUNT(*) FROM "+t.Parts[0].Quoted+locking); err != nil {
-		return err
-	}
-	if err := send(target, "DELETE FROM "+to.Quoted); err != nil {
-		return err
-	}
-	from := &reading{definition: d, quoted: t.Parts[0].Quoted + locking}
-	if err := copyRows(source, from, t.Schema.catalog.placeOf(to), func(insert string) error { return send(target, insert) }); err != nil {
-		return err
-	}
-	return target.Exec("COMMIT")
 }
 
 // dropStaging drops every table that a move has staged, also for periods that its rule no longer has.

@@ -93,6 +93,9 @@ func (c *Catalog) TakeOver(ctx context.Context, previous *Catalog, how Takeover)
 	if p.apply(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	}
+	for _, plan := range p.plans {
+		plan.alignGainedCopies(ctx)
+	}
 	c.inherit(p)
 	c.warnOfFile()
 	c.latest = previous.latest

@@ -40,6 +40,11 @@ var (
 	errOvertaken = errors.New("another hub has changed the state of the reshard")
 )
 
+// IsOutdated reports ErrOutdated, or a copy of it.
+func IsOutdated(err error) bool {
+	return wire.Code(err) == ErrOutdated.Code && wire.AsError(err).Message == ErrOutdated.Message
+}
+
 // A move is a reshard that has not ended.
 type move struct {
 	ID      string     `json:"id"`

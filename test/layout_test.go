@@ -64,6 +64,7 @@ func keepWriting(t *testing.T, hub *hubtest.Hub, sessions int, write func(c *hub
 func globalCopyUnderLoad(t *testing.T, flavor sandbox.Flavor) {
 	config := hubtest.Config{Tables: hubtest.GlobalTable("kinds", "id INT PRIMARY KEY") + hubtest.Table("things", "id", "hash4", "id INT PRIMARY KEY")}
 	hub := hubtest.Start(t, flavor, config)
+	twin := hub.Twin(t, config)
 	stop := keepWriting(t, hub, 3, func(c *hubtest.Conn, n int64) {
 		c.Query("BEGIN")
 		if err := errors.Join(c.Prepared("INSERT INTO kinds VALUES (?)", n).Err, c.Query("COMMIT").Err); err != nil {
@@ -76,6 +77,10 @@ func globalCopyUnderLoad(t *testing.T, flavor sandbox.Flavor) {
 	stop()
 	const summary = "SELECT COUNT(*), COUNT(*) = MAX(id) FROM kinds"
 	hub.Node(t, "spare").Expect(summary, hub.Node(t, "n2").Must("SELECT COUNT(*), 1 FROM kinds").String())
+
+	twin.Connect(t).Must("DELETE FROM kinds WHERE id > 2")
+	mustReload(t, twin, config)
+	hub.Node(t, "spare").Expect(summary, "2,1")
 }
 
 func ruleChangeOfEmptyTable(t *testing.T, flavor sandbox.Flavor) {
@@ -192,18 +197,21 @@ func retainDropsOldPeriods(t *testing.T, flavor sandbox.Flavor) {
 	if err := hub.Reload(t, retaining(`retain="3y"`), "-force"); err != nil {
 		t.Fatal(err)
 	}
-	hubtest.Await(t, "the expired sub-tables are dropped", func() bool {
-		if got := other.Query(tickets); got.Err != nil {
-			t.Errorf("a hub whose file has no retain got %v", got.Err)
+	stop := keepWriting(t, twin, 1, func(c *hubtest.Conn, _ int64) {
+		if err := c.Query("UPDATE visits SET ticket = ticket WHERE ticket + 0 = 1").Err; err != nil {
+			t.Errorf("a hub whose file has no retain got %v", err)
 		}
-		return tablesLike(t, hub, "n2", "visits_.*")+tablesLike(t, hub, "n1", fmt.Sprint("visits_", year-4)) == 0
+		time.Sleep(10 * time.Millisecond)
 	})
+	awaitValue(t, hub.Node(t, "n1"), countTablesLike(fmt.Sprint("visits_", year-4)), "0")
+	stop()
+	expectTablesLike(t, hub, "n2", "visits_.*", 0)
 	other.Expect(tickets, "0; 1; 2; 3")
 	other.Refused(mysql.ER_DUP_ENTRY, fmt.Sprintf("INSERT INTO visits VALUES ('%d-01-01', 3)", year))
 	other.Must(fmt.Sprintf("INSERT INTO visits VALUES ('%d-01-01', 6)", year))
 	claims := hub.Node(t, "n2")
 	name := claims.Must("SELECT claims FROM _myhub_unique").String()
-	hubtest.Await(t, "their claims are gone", func() bool { return claims.Query("SELECT k0 FROM "+name+" ORDER BY k0").String() == "0; 1; 2; 3; 6" })
+	awaitValue(t, claims, "SELECT k0 FROM "+name+" ORDER BY k0", "0; 1; 2; 3; 6")
 
 	mustReload(t, twin, retaining(`retain="3y"`))
 	expectSaid(t, fmt.Sprint(hub.Reload(t, retaining(`retain="35m"`))), "-force")

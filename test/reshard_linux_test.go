@@ -96,7 +96,7 @@ func TestReshardResumesAfterACrash(t *testing.T) {
 
 			h.Spawn(t)
 			h.Connect(t).Expect("SELECT COUNT(*), SUM(coins) FROM purses", fmt.Sprint(purses, ",", pursesTotal))
-			hubtest.Await(t, "the move ends by itself", func() bool { return h.Node(t, "n1").Query("SELECT COUNT(*) FROM _myhub_moves").String() == "0" })
+			awaitValue(t, h.Node(t, "n1"), "SELECT COUNT(*) FROM _myhub_moves", "0")
 			p.audit(t, h.Hub)
 			expectPursesInSix(t, h.Hub)
 		}

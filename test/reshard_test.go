@@ -184,12 +184,25 @@ func awaitLogged(t *testing.T, hub *hubtest.Hub, text string) {
 	hubtest.Await(t, "the log says "+text, func() bool { return strings.Contains(logOf(hub), text) })
 }
 
+// awaitValue asks less often than hubtest.Await would, since many tests do so at once.
+func awaitValue(t *testing.T, c *hubtest.Conn, query, want string) {
+	t.Helper()
+	hubtest.Await(t, query+" gives "+want, func() bool {
+		time.Sleep(50 * time.Millisecond)
+		return c.Query(query).String() == want
+	})
+}
+
+func countTablesLike(pattern string) string {
+	return "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name RLIKE '^(" + pattern + ")$'"
+}
+
 // tablesLike counts a node's tables whose names match.
 func tablesLike(t *testing.T, hub *hubtest.Hub, node, pattern string) int {
 	t.Helper()
 	c := hub.Node(t, node)
 	defer c.Close()
-	count, _ := strconv.Atoi(c.Must("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name RLIKE '^(" + pattern + ")$'").String())
+	count, _ := strconv.Atoi(c.Must(countTablesLike(pattern)).String())
 	return count
 }
 
@@ -313,8 +326,7 @@ func reshardKeysAndIDs(t *testing.T, flavor sandbox.Flavor) {
 	}
 	c.Must("INSERT INTO members (team, email) VALUES (1, 'cy')")
 	c.Expect("SELECT id > 3 FROM members WHERE email = 'cy'", "1")
-	claims := hub.Node(t, "spare")
-	hubtest.Await(t, "the claims are filled", func() bool { return claims.Query("SELECT SUM(filled) FROM _myhub_unique").String() == "2" })
+	awaitValue(t, hub.Node(t, "spare"), "SELECT SUM(filled) FROM _myhub_unique", "2")
 	for team := range 3 {
 		c.Refused(mysql.ER_DUP_ENTRY, fmt.Sprintf("INSERT INTO members (team, email) VALUES (%d, 'ann')", team))
 	}
@@ -334,7 +346,7 @@ func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
 	c.Must("INSERT INTO kinds VALUES (1), (2)", "INSERT INTO things VALUES (0, 1), (2, 1), (3, 2), (7, 1)")
 
 	outcome := reshardAside(t, hub, "things", "wider")
-	hubtest.Await(t, "the new node has the global table", func() bool { return tablesLike(t, hub, "spare", "kinds") == 1 })
+	awaitValue(t, hub.Node(t, "spare"), "SELECT COUNT(*) FROM kinds", "2")
 	other.Must("INSERT INTO kinds VALUES (3)") // most likely before that hub has heard of the copy
 	out, err := outcome()
 	if err != nil {
@@ -360,7 +372,7 @@ func reshardCancelled(t *testing.T, flavor sandbox.Flavor) {
 	twin, c := hub.Twin(t, config), fillPurses(t, hub)
 	c.Must("BEGIN", "DELETE FROM purses WHERE id = 0")
 	outcome := reshardAside(t, hub, "purses", "six")
-	hubtest.Await(t, "the copy has begun", func() bool { return tablesLike(t, hub, "n1", "_myhub_new_.*") == 3 })
+	awaitValue(t, hub.Node(t, "n1"), countTablesLike("_myhub_new_.*"), "3")
 
 	_, err := twin.Command(t, "reshard", "{schema}.purses", "hash4")
 	expectSaid(t, fmt.Sprint(err), `is being resharded to rule "six"`)

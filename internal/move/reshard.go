@@ -11,7 +11,6 @@ import (
 
 	"myhub/idgen"
 	"myhub/internal/session"
-	"myhub/internal/wire"
 	"myhub/schema"
 )
 
@@ -130,9 +129,7 @@ func (r *Resharder) Plan(ctx context.Context, _ *session.Snapshot, job Job) (*Pl
 
 func (r *Resharder) begin(ctx context.Context, t *schema.Table, job Job) error {
 	m, err := t.Prospect(ctx, job.Detail, job.To)
-	if err != nil && wire.Code(err) == 0 && ctx.Err() == nil {
-		return Pausef("%v", err)
-	} else if err != nil {
+	if err != nil { // which need not pause the move: another hub may have the rule
 		return err
 	}
 	return m.Begin(ctx)

@@ -65,14 +65,14 @@ func (s *Session) executeOnce(p *plan.Plan, out exec.Sink) error {
 
 // mayHaveMoved picks out what a statement gets for a sub-table that has been renamed or dropped.
 func mayHaveMoved(err error) bool {
-	return wire.Code(err) == mysql.ER_NO_SUCH_TABLE || errors.Is(err, schema.ErrOutdated)
+	return wire.Code(err) == mysql.ER_NO_SUCH_TABLE || schema.IsOutdated(err)
 }
 
 // repeatable reports whether a statement that failed has left nothing: no rows sent, no variable
 // set, no lock taken and no file read. Its writes have been rolled back.
 func (s *Session) repeatable(p *plan.Plan, err error) bool {
 	if p.Defines {
-		return errors.Is(err, schema.ErrOutdated)
+		return schema.IsOutdated(err)
 	}
 	if p.Tables != nil && !slices.ContainsFunc(p.Tables, func(use plan.TableUse) bool { return s.snapshot.table(use) != nil }) {
 		return false
