@@ -13,15 +13,19 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/console"
 	"myhub/internal/control"
+	"myhub/internal/move"
+	"myhub/schema"
 )
 
-func (s *Server) statusCommand(_ context.Context, _ control.Request, reply *control.Reply) error {
+func (s *Server) statusCommand(ctx context.Context, _ control.Request, reply *control.Reply) error {
 	var text strings.Builder
 	state := s.State()
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	printSummary(w, &state)
 	printServers(w, state.Status)
 	printTenants(w, &state)
+	printMoves(w, s.moves.Statuses())
+	printLeftovers(w, s.hub.Snapshot().Engine.Catalog.Leftovers(ctx))
 	_ = w.Flush() // to memory
 	_, err := io.WriteString(reply, text.String())
 	return err
@@ -51,14 +55,11 @@ func printSummary(w io.Writer, state *console.State) {
 func printServers(w io.Writer, status backend.Status) {
 	fmt.Fprintln(w, "\nSERVER\tROLE\tADDRESS\tVERSION\tLAG\tSTATE")
 	for _, server := range status.Servers {
-		name, lag, state := server.Name, "-", string(server.State)
+		name, lag := server.Name, "-"
 		if server.Name != server.Primary {
 			name, lag = "  "+name, server.Lag.Round(time.Millisecond).String()
 		}
-		if server.Reason != "" {
-			state += ": " + server.Reason
-		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", name, server.Role, server.Address, cmp.Or(server.Version, "-"), lag, state)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", name, server.Role, server.Address, cmp.Or(server.Version, "-"), lag, explained(string(server.State), server.Reason))
 	}
 	fmt.Fprintln(w, "\nNODE\tSERVER\tIN USE\tIDLE\tLIMIT\tWAITING")
 	for _, pool := range status.Pools {
@@ -71,4 +72,29 @@ func printTenants(w io.Writer, state *console.State) {
 	for _, t := range state.Tenants {
 		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\n", t.Name, t.Tables, t.SubTables, t.Clients, t.Statements, t.Errors)
 	}
+}
+
+func printMoves(w io.Writer, moves []move.Status) {
+	if len(moves) > 0 {
+		fmt.Fprintln(w, "\nMOVE\tTABLE\tFROM\tCOPIED\tLAG\tPHASE")
+	}
+	for _, m := range moves {
+		fmt.Fprintf(w, "%s\t%s.%s\t%s\t%d of about %d\t%v\t%s\n", m.Kind, m.Schema, m.Table, m.From, m.Copied, m.Estimated, m.Lag.Round(time.Millisecond), explained(string(m.Phase), m.Cause))
+	}
+}
+
+func printLeftovers(w io.Writer, leftovers []schema.Leftover) {
+	if len(leftovers) > 0 {
+		fmt.Fprintln(w, "\nHIDDEN SUB-TABLE\tSERVER\tOF\tWHY")
+	}
+	for _, l := range leftovers {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", l.Quoted, l.Host, l.Table, l.Reason)
+	}
+}
+
+func explained(state, reason string) string {
+	if reason == "" {
+		return state
+	}
+	return state + ": " + reason
 }

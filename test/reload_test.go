@@ -113,6 +113,12 @@ func TestReloadAppliesSchemasAndBlacklists(t *testing.T) {
 		mustReload(t, hub, bankConfig())
 		app.Refused(mysql.ER_NO_SUCH_TABLE, "SELECT * FROM cards")
 		app.Expect("SHOW TABLES", "accounts")
+		status, err := hub.Command(t, "status")
+		for _, want := range []string{"serving on " + hub.Addr, `h2 +primary +` + hub.Nodes[1].Addr() + ` .* up\n`, "_n2`.`cards_3` +h2 +" + hub.Schema + ".cards"} {
+			if err != nil || !regexp.MustCompile(want).MatchString(status) {
+				t.Errorf("the status lacks %s: %v\n%s", want, err, status)
+			}
+		}
 		mustReload(t, hub, next)
 		app.Expect("SELECT id FROM cards ORDER BY id", "1; 2")
 	})

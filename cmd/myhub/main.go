@@ -41,6 +41,7 @@ func commands() []command {
 		[]command{
 			reloadCommand,
 			{name: "status", summary: "print the running hub's state", run: inHub},
+			verifyCommand,
 		},
 		reshardCommands,
 		importCommands,
