@@ -24,11 +24,13 @@ const view = {
   },
 };
 
+class Refusal extends Error {}
+
 async function get(path, params = {}) {
   // Built on the origin, because a request's address may not hold the user and password that the page's may.
   const url = new URL(`api/${path}?${new URLSearchParams(params)}`, location.origin + location.pathname);
   const response = await fetch(url, { signal: AbortSignal.timeout(timeout) });
-  if (!response.ok) throw new RangeError((await response.text()).trim() || `Status ${response.status}.`);
+  if (!response.ok) throw new Refusal((await response.text()).trim() || `Status ${response.status}.`);
   return JSON.parse(await response.text(), (_, value) => value ?? []); // Go writes an empty list as null
 }
 
@@ -53,7 +55,7 @@ let polls = 0;
 async function poll() {
   clearTimeout(timer);
   const number = ++polls;
-  const fresh = await read().catch((error) => ({ failure: error instanceof RangeError ? `It answered: ${error.message}` : "It gives no answer." }));
+  const fresh = await read().catch((error) => ({ failure: error instanceof Refusal ? `The hub refuses this page: ${error.message}` : "The hub cannot be reached." }));
   if (number !== polls) return; // a later poll has taken over
   Object.assign(data, fresh);
   timer = setTimeout(poll, document.hidden ? pollHiddenEvery : pollEvery);
@@ -70,7 +72,7 @@ function condition({ state, failure }) {
 
 function outage({ failure, heardAt }) {
   const figures = heardAt ? `What you see is from ${clock(heardAt, true)}, ${age((Date.now() - heardAt) * 1e6)} ago.` : "";
-  return h("p.outage", { role: "alert" }, h("b", "The hub cannot be reached."), ` ${failure} ${figures} This page keeps trying.`);
+  return h("p.outage", { role: "alert" }, h("b", failure), ` ${figures} This page keeps trying.`);
 }
 
 const root = document.documentElement;

@@ -48,7 +48,7 @@ function plots(state, view, points) {
       format: duration, scaleFor: (values) => logarithmic(values, 1e5), series: [quantile("median", "c0", "P50"), quantile("95th", "c2", "P95"), quantile("99th", "c3", "P99")],
     }),
     plot("Errors", [count(now.Errors), now.Errors ? `a second, ${percent(now.Errors / perSecond(now))} of statements` : "a second"], {
-      format: count, stacked: true, series: [series("errors", "bad", "Errors")],
+      format: count, stacked: true, series: [series("errors", points.some((point) => point.Errors) ? "bad" : "idle", "Errors")],
       aside: state.ErrorCodes.slice(0, 3).map(({ Code, Count }) => h("span", { title: `Error ${Code}, since the hub started` }, `${count(Count)} × `, h("b", Code ? `#${Code}` : "other"))),
     }));
 }

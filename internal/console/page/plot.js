@@ -55,10 +55,11 @@ export function timePlot({ title, points, end, span, series, format, scaleFor = 
   const at = (row, height) => `${xOf(row.time)} ${yOf(scale, height)}`;
 
   const curves = series.map((s, i) => {
-    // "h0" makes a dot of a point that has no neighbor.
-    const line = rows.map((row, r) => (row.heights[i] == null ? "" : `${rows[r - 1]?.heights[i] == null ? "M" : "L"}${at(row, row.heights[i])}h0`)).join("");
+    const has = (r) => rows[r]?.heights[i] != null;
+    const line = rows.map((row, r) => (has(r) ? `${has(r - 1) ? "L" : "M"}${at(row, row.heights[i])}` : "")).join("");
+    const dots = rows.map((row, r) => (has(r) && !has(r - 1) && !has(r + 1) ? `M${at(row, row.heights[i])}h0` : "")).join("");
     const floor = () => rows.map((row) => `L${at(row, row.heights[i - 1] ?? 0)}`).reverse().join("");
-    return [stacked && h("path.area", { class: s.color, d: line + floor() }), h("path.line", { class: s.color, d: line })];
+    return [stacked && h("path.area", { class: s.color, d: line + floor() }), h("path.line", { class: s.color, d: line }), h("path.line.dots", { class: s.color, d: dots })];
   });
 
   const onpointermove = (event) => {

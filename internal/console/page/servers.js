@@ -15,7 +15,8 @@ function serverBox(server, pools, pace) {
   const nodes = own.length > 3 ? plural(own.length, "node") : own.map((pool) => pool.Node).join(", ");
   const facts = server.Role === "primary" ? [nodes, server.Version] : [`weight ${server.Weight}`, hasLag(server) && lag(server)];
   if (server.State === "up") facts.push(`answers in ${duration(server.ResponseTime)}`);
-  if (pace >= 0 && pace < Infinity && server.State === "up") facts.push(`${count(pace)} statements/s`);
+  if (server.State === "up" && pace >= 0 && pace < Infinity) facts.push(`${count(pace)} statements/s`);
+  facts.push(server.Reason);
   const waiting = sum("Waiting");
   return h("div.server", { class: server.Role, title: server.Reason || null },
     h("i.dot", { class: toneOf(server) }),
@@ -23,7 +24,7 @@ function serverBox(server, pools, pace) {
     server.State === "up"
       ? h("span.beside.faint", { title: "Pooled connections in use" }, waiting ? h("span.warn", `${waiting} waiting`) : `${sum("Lent")} / ${sum("Limit")}`, gauge(sum("Lent") / sum("Limit"), waiting > 0 && "warn"))
       : badge(toneOf(server), server.State),
-    h("p.note", facts.filter(Boolean).join(" · ") || "never reached"));
+    h("p.note", facts.filter(Boolean).join(" · ")));
 }
 
 export function topology({ At, Servers, Pools }, earlier) {

@@ -1,5 +1,5 @@
 import { h } from "./dom.js";
-import { count, duration, percent } from "./format.js";
+import { count, duration, percent, whole } from "./format.js";
 import { card, figure, filterBox, gauge, link, matches, numberColumn, table, textColumn } from "./parts.js";
 
 function shapeColumns(shapes, view) {
@@ -25,7 +25,7 @@ function shapeColumns(shapes, view) {
     { ...numberColumn("Slowest", (shape) => shape.Slowest, duration), detail: true },
     { ...numberColumn("Rows", (shape) => shape.Rows / shape.Calls, count, { hint: "Returned or changed, in one call" }), detail: true },
     numberColumn("Servers", (shape) => shape.Servers, count, { hint: "Reached by one call, on average" }),
-    numberColumn("Sub-tables", (shape) => shape.SubTables, count, { hint: "Reached by one call, on average" }),
+    numberColumn("Sub-tables", (shape) => shape.SubTables, (n) => (n < 100 ? count(n) : whole(Math.round(n))), { hint: "Reached by one call, on average" }),
     numberColumn("Errors", (shape) => shape.Errors, count, { tone: "bad" }),
   ];
 }
