@@ -19,8 +19,8 @@ func readLog(hub *hubtest.Hub, name string) string {
 	return string(text)
 }
 
-// awaitRecord returns the first line of a log that has all the parts.
-func awaitRecord(t *testing.T, hub *hubtest.Hub, name string, parts ...string) (record string) {
+// awaitRecord waits for a line of a log that has all the parts.
+func awaitRecord(t *testing.T, hub *hubtest.Hub, name string, parts ...string) {
 	t.Helper()
 	found := false
 	defer func() {
@@ -29,14 +29,13 @@ func awaitRecord(t *testing.T, hub *hubtest.Hub, name string, parts ...string) (
 		}
 	}()
 	hubtest.Await(t, name+" has "+strings.Join(parts, " and "), func() bool {
-		for record = range strings.Lines(readLog(hub, name)) {
+		for record := range strings.Lines(readLog(hub, name)) {
 			if found = !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(record, part) }); found {
 				break
 			}
 		}
 		return found
 	})
-	return record
 }
 
 var loggedTables = hubtest.Table("notes", "id", "hash4", "id INT PRIMARY KEY, body TEXT") +
