@@ -11,7 +11,7 @@ getent group myhub >/dev/null || groupadd --system myhub
 getent passwd myhub >/dev/null ||
 	useradd --system --gid myhub --no-create-home --home-dir $home --shell /usr/sbin/nologin --comment MyHub myhub
 
-# The hub owns conf because myhub reshard replaces the file.
+# The service's user owns conf, so that it too can run myhub reshard, which edits the file.
 [ -d $home ] || install -d -m 755 $home
 for folder in $home/conf $home/logs; do
 	[ -d "$folder" ] || install -d -m 750 -o myhub -g myhub "$folder"

@@ -4,6 +4,7 @@
 # INIT is sysv or systemd.
 set -eu
 init=$1 folder=$2
+PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 
 case ${MYHUB_THROWAWAY_STAGE:-} in
 "")

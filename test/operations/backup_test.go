@@ -110,21 +110,32 @@ func TestRestoringANode(t *testing.T) {
 
 		const alter = "ALTER TABLE accounts ADD note TEXT"
 		client.Must(addMembers(9, 16), "DELETE FROM members WHERE id = 16", "INSERT INTO countries VALUES ('JP')", alter, "CREATE VIEW everyone AS SELECT email FROM members")
+		grown := shop
+		grown.Tables += hubtest.Table("notes", "id", "hash4", "id INT PRIMARY KEY")
+		reload(t, hub, grown)
 		lost.Must("DROP DATABASE " + hub.Schema + "_n1")
 
-		term.run(steps[0] + steps[1])
-		term.run(fmt.Sprintf("sed -i 's/%s_n1/&_restored/' %s", hub.Schema, hub.File()))
-		command := func(name string) {
-			t.Helper()
-			if output, err := hub.Command(t, name); err != nil {
-				t.Fatalf("%s: %v\n%s", name, err, output)
-			}
+		edit := func(script string) error {
+			term.run(fmt.Sprintf("sed -i '%s' %s", script, hub.File()))
+			_, err := hub.Command(t, "reload")
+			return err
 		}
-		command("reload")
+		if err := edit(`s/name="app"/& readOnly="on"/`); err != nil {
+			t.Fatal(err)
+		}
+		term.run(steps[0] + steps[1])
+		expectIn(t, fmt.Sprint(edit("s/"+hub.Schema+"_n1/&_restored/")), "notes_0", "is missing")
 		restored := hub.Node(t, "n1_restored")
+		restored.Must("CREATE TABLE notes_0 (id INT PRIMARY KEY)", "CREATE TABLE notes_1 LIKE notes_0")
+		if err := edit(""); err != nil {
+			t.Fatal(err)
+		}
+		client.Expect("SELECT id FROM members WHERE email = 'm10'", "10")
 		restored.Must(steps[2])
-		command("reload")
-		client.Must(alter)
+		if err := edit(`s/ readOnly="on"//`); err != nil {
+			t.Fatal(err)
+		}
+		client.Must(alter, "INSERT INTO notes VALUES (0), (1), (2)")
 
 		restored.Expect("SELECT * FROM countries ORDER BY code", "FR; JP")
 		client.Expect("SELECT GROUP_CONCAT(id ORDER BY id), (SELECT COUNT(*) FROM everyone) FROM members", "1,2,3,4,5,6,7,8,10,11,14,15,12")

@@ -49,7 +49,7 @@ func TestSeveralHubsBehindHAProxy(t *testing.T) {
 		config := func(i int) hubtest.Config {
 			config := shop
 			config.Settings = examples(t, "Several hubs", "8521", web[i])[1]
-config.Users = `<user name="far" password="far" ip="127.0.1.*"/>`
+			config.Users = `<user name="far" password="far" ip="127.0.1.*"/>`
 			return config
 		}
 		one.Restart(t, config(0))
