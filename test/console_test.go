@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -145,11 +146,9 @@ func browse(t *testing.T, address string, report <-chan string) string {
 
 func findChromium(t *testing.T) string {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
+	path, err := exec.LookPath(cmp.Or(os.Getenv("MYHUB_CHROMIUM"), "chromium"))
+	if err != nil {
+		t.Fatalf("%v: run scripts/install-test-clients, or set MYHUB_CHROMIUM", err)
 	}
-	t.Fatal("chromium is not on PATH; scripts/install-test-clients installs it")
-	return ""
+	return path
 }

@@ -28,6 +28,14 @@ func alertsOf(s *State, consoleClosedBecause string) []Alert {
 			add(server.Role == "primary", "The %s %s is %s: %s", server.Role, server.Name, server.State, server.Reason)
 		}
 	}
+	for _, table := range s.Troubled {
+		if table.Dispute != "" {
+			add(true, "%s is out of service until `myhub verify %[1]s` passes: %s", table.Name, table.Dispute)
+		}
+		if table.Rule != "" {
+			add(false, "%s has been resharded, and the file still names its old rule; write rule=%q", table.Name, table.Rule)
+		}
+	}
 	if n := len(s.InDoubt); n > 0 {
 		add(true, "Transaction branches in doubt hold their locks: %d, the oldest on %s", n, s.InDoubt[0].Server)
 	}

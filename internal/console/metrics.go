@@ -123,6 +123,11 @@ func (e emitter) servers(s *State) {
 func (e emitter) upkeep(s *State) {
 	e.gauge("draining", oneIf(s.Draining), "Whether the hub is shutting down.")
 	e.gauge("in_doubt_branches", float64(len(s.InDoubt)), "Prepared transaction branches that await recovery.")
+	var disputed float64
+	for _, table := range s.Troubled {
+		disputed += oneIf(table.Dispute != "")
+	}
+	e.gauge("disputed_tables", disputed, "Tables that are out of service until myhub verify passes.")
 	for _, m := range s.Moves {
 		labels := prometheus.Labels{"schema": m.Schema, "table": m.Table, "kind": m.Kind}
 		e := e.with(labels)

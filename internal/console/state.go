@@ -34,12 +34,13 @@ type State struct {
 
 	// Status has the Servers and Pools.
 	backend.Status
-	Tenants []Tenant
-	Users   []User
-	Usage   []Usage
-	InDoubt []xa.Doubt
-	Moves   []Move
-	Logs    []logs.File
+	Tenants  []Tenant
+	Users    []User
+	Usage    []Usage
+	Troubled []TroubledTable
+	InDoubt  []xa.Doubt
+	Moves    []Move
+	Logs     []logs.File
 
 	totals *meter.Totals
 }
@@ -82,6 +83,15 @@ type Tenant struct {
 	Clients int
 	// Tables are the sharded and global ones.
 	Tables, SubTables int
+}
+
+// A TroubledTable is out of service, or has another rule than the file names.
+type TroubledTable struct {
+	Name string
+	// Dispute is why it is out of service, or empty.
+	Dispute string
+	// Rule is empty unless a reshard has put it in place of the file's.
+	Rule string
 }
 
 // A User is an account.
@@ -133,6 +143,14 @@ func (c *Console) State() State {
 		t := Tenant{Name: name, Activity: activityOf(reading.Tenants[name], tenantTraffic[name]), Clients: byDatabase[name], Tables: len(schema.Tables)}
 		for _, table := range schema.Tables {
 			t.SubTables += len(table.Parts)
+			trouble := TroubledTable{Dispute: table.Dispute()}
+			if table.Outranked() {
+				trouble.Rule = table.Rule.Name
+			}
+			if trouble != (TroubledTable{}) {
+				trouble.Name = table.String()
+				s.Troubled = append(s.Troubled, trouble)
+			}
 		}
 		s.Tenants = append(s.Tenants, t)
 	}
