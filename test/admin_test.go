@@ -78,6 +78,7 @@ func TestAdminShowsConfiguration(t *testing.T) {
 		t.Errorf("prepared: %s", got)
 	}
 	watcher.Refused(mysql.ER_OPTION_PREVENTS_STATEMENT, "admin node(opt,node,k,v) values('down','h1','master','h1')")
+	watcher.Refused(mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, "SET GLOBAL read_write_splitting_policy = 'disable'")
 	watcher.Refused(mysql.ER_OPTION_PREVENTS_STATEMENT, "/*n1*/ DELETE FROM items_0")
 	for _, statement := range []string{
 		"admin", "admin help", "admin server(", "admin server() values()", "admin server(opt,k) values('show','node','config')", "admin server(opt,k,v) values('show','users','config')",

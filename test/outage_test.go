@@ -1,6 +1,7 @@
 package test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -32,6 +33,29 @@ func TestNodeThatIsDownAtStart(t *testing.T) {
 		hubtest.Await(t, "the node has its new sub-tables", func() bool { return pair.Hub.Query("INSERT INTO fresh VALUES (2)").Err == nil })
 		pair.Hub.Expect("SELECT id FROM fresh ORDER BY id", "1; 2")
 		hub.Restore(t)
+	})
+}
+
+// The first server is where statements without tables, and reads of global tables, usually run.
+func TestOtherShardsServeWhileTheFirstServerIsDown(t *testing.T) {
+	config := hubtest.Config{Tables: hubtest.Table("items", "id", "hash4", "id INT PRIMARY KEY") + hubtest.GlobalTable("kinds", "id INT PRIMARY KEY")}
+	eachRelayedHub(t, config, func(t *testing.T, hub relayedHub) {
+		c := hub.Connect(t)
+		c.Must("INSERT INTO kinds VALUES (7)", "INSERT INTO items VALUES (1), (2)", "SELECT * FROM kinds")
+		hub.relays[0].Sever()
+		hubtest.Await(t, "the hub has noticed", func() bool { return c.Query("SELECT * FROM kinds").String() == "7" })
+
+		c = hub.Connect(t)
+		c.Must("SET time_zone = '+01:00', @x = 1", "SHOW VARIABLES LIKE 'version'", "BEGIN", "INSERT INTO items VALUES (3)")
+		c.Expect("SELECT id, @x, DATABASE() FROM items WHERE id = 3", "3,1,"+hub.Schema)
+		c.Must("COMMIT")
+		for _, statement := range []string{"SELECT * FROM items WHERE id = 1", "SELECT * FROM kinds FOR UPDATE", "SELECT GET_LOCK('x', 0)"} {
+			if got := c.Refused(mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE, statement); !strings.Contains(got, "'h1'") {
+				t.Errorf("%s: %s", statement, got)
+			}
+		}
+		hub.relays[0].Restore()
+		c.Expect("SELECT COUNT(*) FROM items", "3")
 	})
 }
 

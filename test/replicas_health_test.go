@@ -135,6 +135,9 @@ func testRestarts(t *testing.T, r *replication) {
 	}
 	h.awaitState("h2", "down")
 	h.await(reader, fromP2, h.c)
+	if got := reader.Prepared("SELECT v FROM items WHERE id = ?", 2).String(); got != "1" {
+		t.Errorf("a prepared read while the primary is down: %s", got)
+	}
 	succeed(t, h.p2.Restart(t.Context()))
 	c.Must("UPDATE items SET v = 2 WHERE id = 2")
 

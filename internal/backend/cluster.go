@@ -48,6 +48,8 @@ type lineage struct {
 	log  *slog.Logger
 	life context.Context
 	end  context.CancelFunc
+	// watchers end with life.
+	watchers sync.WaitGroup
 
 	current     atomic.Pointer[Cluster]
 	hasReplicas atomic.Bool
@@ -102,10 +104,11 @@ func (c *Cluster) Info() *Info {
 	return nil
 }
 
-// Close closes idle connections now, and borrowed ones when they return. It ends the cluster in
-// force, whichever of its line it is called on.
+// Close stops the watching, and closes idle connections now, and borrowed ones when they return.
+// It ends the cluster in force, whichever of its line it is called on.
 func (c *Cluster) Close() {
 	c.end()
+	c.watchers.Wait()
 	for _, server := range c.current.Load().Servers {
 		server.retire()
 	}

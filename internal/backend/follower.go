@@ -100,7 +100,8 @@ func (f *follower) look(c *Conn) (err error) {
 	latest, problem := source.latest()
 	f.prove(applied, latest)
 	reached, lag := source.locate(applied, now)
-	if seconds, _ := strconv.Atoi(f.channel["Seconds_Behind_Source"]); reached == 0 { // it fell behind before the first sample
+	if reached == 0 || problem != nil { // the samples do not go back far enough, or have stopped
+		seconds, _ := strconv.Atoi(f.channel["Seconds_Behind_Source"])
 		lag = max(lag, time.Duration(seconds)*time.Second)
 	}
 	f.copy.reached.Store(reached)

@@ -79,6 +79,9 @@ func (s *Server) refusal(p *pool) error {
 	return nil
 }
 
+// Available is false for a server that is known to be down, or that an admin has taken down.
+func (s *Server) Available() bool { return !s.health.has(failing | silent | disabled) }
+
 func (s *Server) unreachable(cause string) error { return wire.Unreachable(s.Label(), cause) }
 
 // Label is the name that tenants may see. A replica without a name goes by its address otherwise.
@@ -102,17 +105,19 @@ func (s *Server) startWatch() {
 	if s.health.stop.Load() != nil {
 		return
 	}
-	ctx, stop := context.WithCancel(s.life)
+	ctx, stop := context.WithCancel(s.lineage.life)
 	s.health.stop.Store(&stop)
-	go func() {
+	s.lineage.watchers.Go(func() {
 		defer stop()
 		(&heartbeat{Server: s}).run(ctx)
-	}()
-	if s.IsReplica() {
-		go (&follower{Server: s}).run(ctx)
-	} else {
-		go s.keepSampling(ctx)
-	}
+	})
+	s.lineage.watchers.Go(func() {
+		if s.IsReplica() {
+			(&follower{Server: s}).run(ctx)
+		} else {
+			s.keepSampling(ctx)
+		}
+	})
 }
 
 func (s *Server) stopWatch() {
@@ -136,10 +141,10 @@ func (h *heartbeat) run(ctx context.Context) {
 		interval, patience := min(beatInterval, downAfter/10), downAfter*2/5
 		if h.conn == nil && !h.connect(ctx, patience) {
 			pause(ctx, interval)
-		} else if !h.ping(patience) || !h.listen(interval) || !sameLogin(h.conn.host, h.Host()) {
+		} else if !h.beat(ctx, patience, interval) {
 			h.conn.quit()
 			h.conn = nil
-			h.suspectIdle()
+			h.distrust()
 		}
 	}
 	if h.conn != nil {
@@ -147,10 +152,22 @@ func (h *heartbeat) run(ctx context.Context) {
 	}
 }
 
-// suspectIdle brackets the time without a connection, in which a restart would go unnoticed.
-func (h *heartbeat) suspectIdle() {
+// beat reports whether the connection can serve for another.
+func (h *heartbeat) beat(ctx context.Context, patience, interval time.Duration) bool {
+	socket := h.conn.socket
+	defer context.AfterFunc(ctx, func() { _ = socket.SetReadDeadline(time.Now()) })()
+	return h.ping(patience) && h.listen(interval) && sameLogin(h.conn.host, h.Host())
+}
+
+// distrust brackets the time without a connection, in which a restart would go unnoticed. That ends
+// the pooled connections, and can cost a replica its last transactions.
+func (h *heartbeat) distrust() {
 	for _, p := range h.allPools() {
 		p.suspectIdle()
+	}
+	if h.IsReplica() {
+		h.copy.reached.Store(0)
+		nudge(h.copy.sampled)
 	}
 }
 
@@ -188,7 +205,7 @@ func (h *heartbeat) connect(ctx context.Context, patience time.Duration) bool {
 	switch timedOut := bounded.Err() != nil; {
 	case err == nil:
 		h.conn, h.strikes = conn, 0
-		h.suspectIdle()
+		h.distrust()
 		if h.health.set(failing|silent, false) {
 			h.log.Warn("a server is back", "host", h.Name)
 		}

@@ -275,6 +275,12 @@ func (p *pool) close() {
 	p.dropIdle(len(p.idle))
 }
 
+func (p *pool) isClosed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.closed
+}
+
 func (p *pool) closeIdle() {
 	p.mu.Lock()
 	p.dropIdle(len(p.idle))

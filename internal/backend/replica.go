@@ -66,6 +66,9 @@ func (s *Server) copyOf(node *Node) *Node {
 		return copied
 	}
 	made := &Node{Name: node.Name, Database: node.Database, Server: s, pool: s.newPool(node.Database, node.pool.currentLimits())}
+	if node.pool.isClosed() { // a reload has retired the node
+		made.pool.close()
+	}
 	if other, raced := s.copy.nodes.LoadOrStore(node, made); raced {
 		s.retirePool(made.pool)
 		return other.(*Node)

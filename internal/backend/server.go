@@ -32,7 +32,7 @@ type Server struct {
 	// proposed is the account of a reload under way, for when the one in force no longer works.
 	proposed       atomic.Pointer[conf.Host]
 	log            *slog.Logger
-	life           context.Context
+	lineage        *lineage
 	info           atomic.Pointer[Info]
 	prepared       atomic.Int32 // statements open on all connections
 	control, spare *pool
@@ -52,7 +52,7 @@ type Server struct {
 }
 
 func (l *lineage) newServer(host *conf.Host, order int, wait time.Duration) *Server {
-	s := &Server{Name: host.Name, Order: order, ID: l.lastID.Add(1), log: l.log, life: l.life, conns: map[*Conn]struct{}{}, source: newSource()}
+	s := &Server{Name: host.Name, Order: order, ID: l.lastID.Add(1), log: l.log, lineage: l, conns: map[*Conn]struct{}{}, source: newSource()}
 	s.host.Store(host)
 	s.health.renew()
 	s.control = s.newPool("", limits{open: controlConns, idle: 2, idleTime: time.Minute, wait: wait})

@@ -132,9 +132,6 @@ func (s *Server) keepSampling(ctx context.Context) {
 }
 
 func (s *Server) takeSample(ctx context.Context) {
-	if s.health.has(failing) {
-		return
-	}
 	next := sample{number: s.source.begun.Add(1)}
 	err := s.inspect(ctx, func(c *Conn) (err error) {
 		next.written, next.received, err = readWritten(c)

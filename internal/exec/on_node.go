@@ -6,6 +6,7 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
+	"myhub/xa"
 )
 
 // OnNode runs an admin's statement unchanged, on the primary, in the node database Scope.Home.
@@ -22,6 +23,11 @@ type OnNode struct {
 // Run implements Operator.
 func (o *OnNode) Run(c *Call, out Sink) error {
 	c.scope = &o.Scope
+	if c.Tx != nil { // it may read, so the transaction's snapshot must be opened the usual way
+		if _, err := c.connectOne(o.Scope.Home, xa.Read); err != nil {
+			return err
+		}
+	}
 	conn, err := c.connectOne(o.Scope.Home, o.Scope.Access)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -76,6 +77,14 @@ func (c *Call) describe(node *backend.Node, sql sqltext.Template) ([]wire.Column
 	scope.Tableless, c.scope = true, &scope
 	defer func() { c.scope = actual }()
 	conn, err := c.connectOne(node, xa.Read)
+	if isUnreachable(err) && scope.Access == xa.Read && c.Tx == nil && !c.Borrower.Offloading() { // a replica may be able to run it
+		c.Fence()
+		c.Borrower.Offload(conf.ReadRandom)
+		defer c.Borrower.Withdraw()
+		if c.Borrower.Place(node, false) != node {
+			conn, err = c.connectOne(node, xa.Read)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -92,8 +92,18 @@ func (c *Call) bindSample() *backend.Node {
 
 func (c *Call) bindAnywhere(sample bool) *backend.Node {
 	for _, node := range c.scope.Nodes {
-		if bound := c.bindAll(node.Server, sample); bound != nil {
-			return bound
+		// Locks on a global table must all be taken on the same copy.
+		if node.Server.Available() || c.scope.Access != xa.Read {
+			if bound := c.bindAll(node.Server, sample); bound != nil {
+				return bound
+			}
+		}
+	}
+	for _, node := range c.scope.Nodes {
+		if !node.Server.Available() {
+			if bound := c.bindAll(node.Server, sample); bound != nil {
+				return bound
+			}
 		}
 	}
 	return nil
@@ -113,7 +123,7 @@ func (c *Call) bindAll(server *backend.Server, sample bool) *backend.Node {
 		}
 	}
 	if len(c.scope.Tables) == 0 {
-		return c.homeOr(c.scope.Nodes[0])
+		return c.availableOr(c.homeOr(c.scope.Nodes[0]))
 	}
 	return c.bound[0].Node
 }
@@ -123,6 +133,20 @@ func (c *Call) homeOr(other *backend.Node) *backend.Node {
 		return c.scope.Home
 	}
 	return other
+}
+
+// availableOr moves a statement without tables, such as the SET with which a driver connects, off a
+// server that is down. Named locks cannot move.
+func (c *Call) availableOr(usual *backend.Node) *backend.Node {
+	if usual.Server.Available() || c.Borrower.PinnedAt(backend.NamedLocks) != nil {
+		return usual
+	}
+	for _, node := range c.Cluster.Nodes {
+		if node.Server.Available() {
+			return node
+		}
+	}
+	return usual
 }
 
 // bind chooses a table's part, or with -1 any, and reports whether it lies on the server.

@@ -61,7 +61,7 @@ func (v viewer) HubVariable(variable exec.HubVariable, global bool) string {
 func (s *Session) setHubVariables(set plan.SetHubVariables) error {
 	queries, others := make([]derived, len(set.Items)), s.derive("SET %s", set.Others)
 	for i, item := range set.Items {
-		if item.Global && !s.Admin {
+		if item.Global && (!s.Admin || s.account.ReadOnly) {
 			return wire.Denied("SUPER")
 		}
 		queries[i] = s.selecting(item.Value)
