@@ -99,10 +99,12 @@ func (p *plan) ask(ctx context.Context, s *site, sql string) (result *backend.Re
 	return result, err
 }
 
+func (p *plan) keeperSite() *site { return p.sites[p.nodes[p.Keeper()]] }
+
 func (p *plan) disputeKey() string { return sqltext.QuoteBytes([]byte(p.Table.String())) }
 
 func (p *plan) storedDispute(ctx context.Context) (cause string, err error) {
-	s := p.site(0)
+	s := p.keeperSite()
 	if !s.holds(disputesTable) {
 		return "", nil
 	}
@@ -203,7 +205,7 @@ func (p *plan) causeIfFilled(ctx context.Context, s *site, name, complaint strin
 
 // publishDispute stores the pass's verdict, so that it outlasts a repair that stops halfway.
 func (p *plan) publishDispute(ctx context.Context) {
-	d, s := p.doubt, p.site(0)
+	d, s := p.doubt, p.keeperSite()
 	if p.refusal != nil || d.cause == "" && s.err != nil && p.Dispute() != "" { // the stored verdict is out of reach
 		return
 	}

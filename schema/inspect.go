@@ -15,7 +15,7 @@ import (
 type Inspection struct {
 	// Definition is known even while the table is disputed. It is nil if the parts store rows differently.
 	Definition *Definition
-	// Spare is a connection to the first part's server, for temporary tables.
+	// Spare is a connection to the keeper's server, for temporary tables.
 	Spare *backend.Conn
 	// Differences say how parts depart from the definition that most have.
 	Differences []string

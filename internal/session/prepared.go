@@ -55,7 +55,11 @@ func (s *Session) newPrepared(text []byte) (*preparedStatement, []wire.Column, e
 		return nil, nil, wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, "Can't create more than %d prepared statements, or %d MB of them, in one session", maxPrepared, maxPreparedBytes>>20)
 	}
 	ps := &preparedStatement{text: bytes.Clone(text), database: s.Database}
-	columns, err := s.describe(ps)
+	var columns []wire.Column
+	err := s.onCurrentLayout(func() (_ *plan.Plan, err error) {
+		columns, err = s.describe(ps)
+		return ps.plan, err
+	})
 	ps.params = make([]wire.Param, ps.scanned.Params)
 	return ps, columns, err
 }

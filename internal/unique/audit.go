@@ -23,7 +23,7 @@ const suspectsPerBatch = 200
 // The error is the one that writes get if some other key would need claims.
 func Auditable(table *schema.Table, d *schema.Definition) (keys []*Key, err error) {
 	for _, index := range d.Indexes {
-		k := &Key{Name: index.Name, Node: table.Parts[0].Node, table: table, definition: d}
+		k := &Key{Name: index.Name, Node: table.Keeper(), table: table, definition: d}
 		k.Local = table.Rule != nil && d.Placement.GroupsEqualValues() && slices.Contains(index.Parts, schema.IndexPart{Column: d.Key})
 		if index.Unique && k.describe(index) {
 			keys = append(keys, k)
