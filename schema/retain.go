@@ -17,8 +17,9 @@ import (
 // clockSlack is how far the hub's clock may be ahead of a server's when it drops sub-tables.
 const clockSlack = time.Hour
 
-// Dropping gives way to clients, who would queue behind it.
-var dropSettings = backend.OwnSettings.With("lock_wait_timeout", "1")
+// Dropping and renaming give way to clients, who would queue behind them. On MariaDB they wait for
+// a prepared XA branch within InnoDB, where KILL does not reach them.
+var dropSettings = backend.OwnSettings.With("lock_wait_timeout", "1").With("innodb_lock_wait_timeout", "1")
 
 func (t *Table) retain() string {
 	if t.Rule == nil {

@@ -45,6 +45,7 @@ func fillPurses(t *testing.T, hub *hubtest.Hub) *hubtest.Conn {
 // sideBySide runs the cases at once on each flavor, since they mostly wait.
 func sideBySide(t *testing.T, cases map[string]func(*testing.T, sandbox.Flavor)) {
 	t.Helper()
+	t.Parallel()
 	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
 		var all sync.WaitGroup
 		for name, test := range cases {
@@ -228,6 +229,8 @@ func TestReshard(t *testing.T) {
 		"past open transactions":       reshardPastTransactions,
 		"with unique keys and ids":     reshardKeysAndIDs,
 		"onto a new node, and back":    reshardOntoNewNode,
+		"past a prepared branch":       reshardPastPreparedBranch,
+		"of a date rule":               reshardByDate,
 		"cancelled":                    reshardCancelled,
 		"refused":                      reshardRefused,
 		"of rows that fit no new part": reshardMisfits,
@@ -364,6 +367,46 @@ func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
 	c.Expect("SELECT id FROM things ORDER BY id", "0; 2; 7; 11; 103")
 	_, err = hub.Command(t, "reshard", "{schema}.things", "wider")
 	expectSaid(t, fmt.Sprint(err), "fresh copy of global table")
+}
+
+func reshardPastPreparedBranch(t *testing.T, flavor sandbox.Flavor) {
+	config := pursesConfig()
+	config.Settings = "<logLevel>warn</logLevel>"
+	hub := hubtest.Start(t, flavor, config)
+	c, outside, xid := fillPurses(t, hub), hub.Node(t, "n1"), "'"+hub.Schema+"'"
+	c.Must("BEGIN", "SELECT * FROM purses")
+	outcome := reshardAside(t, hub, "purses", "six")
+	awaitLogged(t, hub, "cannot switch yet")
+	outside.Must("XA START "+xid, "UPDATE purses_1 SET coins = 1 WHERE id = 5", "XA END "+xid, "XA PREPARE "+xid)
+	outside.Close()
+	c.Must("COMMIT")
+	awaitLogged(t, hub, "XA RECOVER")
+	c.Expect("SELECT coins FROM purses WHERE id = 5", "100")
+	hub.Node(t, "n1").Must("XA COMMIT " + xid)
+	if out, err := outcome(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	hub.Node(t, "n1").Expect("SELECT coins FROM purses_s5 WHERE id = 5", "1")
+}
+
+func reshardByDate(t *testing.T, flavor sandbox.Flavor) {
+	year := time.Now().Year()
+	config := hubtest.Config{
+		Tables: hubtest.Table("visits", "day", "yearly", "id BIGINT AUTO_INCREMENT, day DATE, PRIMARY KEY (id, day)"),
+		Rules: fmt.Sprintf(`<rule name="yearly" ruleType="date" format="y"><shard nodeDataBase="n1" between="%[1]d-"/></rule>
+			<rule name="split" ruleType="date" format="y"><shard nodeDataBase="n1" between="%[1]d-%[2]d"/><shard nodeDataBase="n2" between="%[2]d-"/></rule>
+			<rule name="halves" ruleType="date" format="ym"><shard nodeDataBase="n2" rowLimit="6m" between="%[1]d01-"/></rule>`, year-1, year),
+	}
+	hub := hubtest.Start(t, flavor, config)
+	hub.Connect(t).Must(fmt.Sprintf("INSERT INTO visits (day) VALUES ('%d-02-01'), ('%[1]d-08-01'), ('%d-08-01')", year-1, year))
+	expectSaid(t, mustReshard(t, hub, "visits", "split"), "1 sub-tables stay")
+	hub.Node(t, "n2").Expect(fmt.Sprint("SELECT COUNT(*) FROM visits_", year), "1")
+	mustReshard(t, hub, "visits", "halves")
+	config.Rules = config.Rules[:strings.Index(config.Rules, "\n")]
+	hub.Restart(t, config)
+	hub.Connect(t).Must(fmt.Sprintf("INSERT INTO visits (day) VALUES ('%d-07-01')", year-1))
+	hub.Node(t, "n2").Expect(fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM visits_%d07", year-1), "2")
+	expectTablesLike(t, hub, "n1", "visits_.*", 0)
 }
 
 func reshardCancelled(t *testing.T, flavor sandbox.Flavor) {

@@ -21,7 +21,7 @@ import (
 const (
 	answerTime          = 700 * time.Millisecond
 	fenceTime           = 250 * time.Millisecond
-	drainTime           = 400 * time.Millisecond
+	drainTime           = 300 * time.Millisecond
 	fenceTimePerTable   = 20 * time.Millisecond
 	answerPoll          = 5 * time.Millisecond
 	quietTime           = time.Second
@@ -188,14 +188,24 @@ func (s *switcher) awaitHubs(ctx context.Context, t *schema.Table, attempt strin
 }
 
 func (s *switcher) fenceAndCommit(ctx context.Context, m *schema.Migration, a *schema.Attempt) error {
+	drain := func(names []Source) error {
+		err := within(ctx, drainTime, func(ctx context.Context) error { return s.run.Drain(ctx, names) })
+		if errors.Is(err, context.DeadlineExceeded) {
+			return errors.New("the last changes were not copied in time, or a prepared XA transaction has changed the table (XA RECOVER lists it)")
+		}
+		return err
+	}
+	if err := drain(nil); err != nil { // so that no RENAME has to wait for such a transaction
+		return err
+	}
 	err := within(ctx, fenceTime+time.Duration(len(m.Leaving))*fenceTimePerTable, a.Fence)
 	if wire.Code(err) == mysql.ER_QUERY_INTERRUPTED || wire.Code(err) == mysql.ER_LOCK_WAIT_TIMEOUT {
 		return errors.New("a transaction that no hub answers for is using the old sub-tables")
 	} else if err != nil {
 		return err
 	}
-	if err := within(ctx, drainTime, func(ctx context.Context) error { return s.run.Drain(ctx, reshardSources(a.Fenced)) }); err != nil {
-		return fmt.Errorf("the last changes were not copied in time: %w", err)
+	if err := drain(reshardSources(a.Fenced)); err != nil {
+		return err
 	}
 	if m.Definition.AutoIncrement >= 0 {
 		if err := idgen.Carry(ctx, m.Table.Schema.Name, m.Table.Name, idParts(m.Table.Parts), idParts(m.Parts)); err != nil {

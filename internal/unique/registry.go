@@ -111,11 +111,8 @@ func Claims(ctx context.Context, table *schema.Table) (claims []schema.Part, err
 // reconcile makes the tables of claims that the keys need and drops the table's others. It returns
 // the keys that every hub has had time to notice.
 func reconcile(ctx context.Context, table *schema.Table, keys []*Key) (noticed []*Key, err error) {
-	return reconcileIn(ctx, table.Keeper(), table, keys)
-}
-
-func reconcileIn(ctx context.Context, node *backend.Node, table *schema.Table, keys []*Key) (noticed []*Key, err error) {
-	list, owner := node.Table(listTable), sqltext.QuoteBytes([]byte(ownerOf(table)))
+	node, owner := table.Keeper(), sqltext.QuoteBytes([]byte(ownerOf(table)))
+	list := node.Table(listTable)
 	err = node.Server.Control(ctx, func(conn *backend.Conn) error {
 		if err := conn.Meet(backend.Need{Settings: schema.LoadSettings.With("lock_wait_timeout", "2").With("explicit_defaults_for_timestamp", "1")}); err != nil {
 			return err

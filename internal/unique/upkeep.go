@@ -51,7 +51,7 @@ func (r *Registry) Maintain(ctx context.Context, catalog *schema.Catalog) {
 	}
 }
 
-// Tend has Maintain look after a table that no statement may have written to yet.
+// Tend is Keys for the live definition. Maintain then looks after the table, written to or not.
 func (r *Registry) Tend(ctx context.Context, table *schema.Table) ([]*Key, error) {
 	d, err := table.Definition(ctx)
 	if err != nil {
@@ -60,8 +60,8 @@ func (r *Registry) Tend(ctx context.Context, table *schema.Table) ([]*Key, error
 	return r.Keys(ctx, table, d)
 }
 
-// start begins anew if the table's claims or rows are elsewhere than they were. It drops the claims
-// in other nodes, which would be out of date if they came back into use.
+// start begins anew if the table's claims or rows are elsewhere than they were. Claims that other
+// nodes once kept are marked as unfilled, since they would be out of date if they came back into use.
 func (e *entry) start(ctx context.Context, table *schema.Table) error {
 	where := fmt.Sprint(ownerOf(table), table.Keeper().Name, table.Parts[0].Name)
 	if e.tended == where {
@@ -71,12 +71,13 @@ func (e *entry) start(ctx context.Context, table *schema.Table) error {
 	for _, part := range table.Parts {
 		if node := part.Node; !seen[node] {
 			seen[node] = true
-			if _, err := reconcileIn(ctx, node, table, nil); err != nil {
+			_, err := query(ctx, node, "UPDATE "+node.Table(listTable)+" SET filled = 0 WHERE filled = 1 AND logical_table = "+sqltext.QuoteBytes([]byte(ownerOf(table))))
+			if err != nil && wire.Code(err) != mysql.ER_NO_SUCH_TABLE {
 				return err
 			}
 		}
 	}
-	e.tended, e.progress = where, map[string]*progress{}
+	e.tended, e.progress = where, nil
 	return nil
 }
 
@@ -96,10 +97,10 @@ func (r *Registry) tend(ctx context.Context, table *schema.Table, e *entry) erro
 		e.tended = ""
 		return nil // writes report what is wrong with the table
 	}
-	if err == nil {
-		err = e.start(ctx, table)
-	}
 	if err != nil {
+		return err
+	}
+	if err := e.start(ctx, table); err != nil {
 		return err
 	}
 	noticed, err := e.reconcile(ctx, table, keys)
