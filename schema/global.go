@@ -91,7 +91,7 @@ func (t *Table) alignCopy(ctx context.Context, from, to Part) error {
 // It also gives a copy that it has written to.
 func (p *plan) gainedCopies() (gained []Part, complete Part) {
 	old := p.previous.table(p.logicalName())
-	if old == nil || p.renewal || p.Rule != nil || old.Rule != nil || p.Dropped() {
+	if old == nil || p.Rule != nil || old.Rule != nil || p.Dropped() {
 		return nil, Part{}
 	}
 	for _, i := range p.partsIn(present) {
@@ -119,7 +119,7 @@ func (p *plan) alignGainedCopies(ctx context.Context) {
 			err = p.alignCopy(ctx, complete, part)
 		}
 		if err != nil {
-			p.log.Error("a new copy of a global table may lack this hub's writes; run `myhub verify`", "table", p.Table.String(), "node", part.Node.Name, "cause", err)
+			p.log.Error("a new copy of a global table may lack this hub's writes; run `myhub verify`", "table", p.String(), "node", part.Node.Name, "cause", err)
 		}
 	}
 }

@@ -284,8 +284,8 @@ func (m *Migration) model(ctx context.Context) (model *specimen, err error) {
 	return model, nil
 }
 
-// AlignCopies fills the global tables on the new rule's nodes once more, since other hubs wrote
-// past those copies until they learnt of the move.
+// AlignCopies fills the global tables on the new rule's nodes once more, since a hub may have
+// written past those copies and stopped before it learnt of the move.
 func (m *Migration) AlignCopies(ctx context.Context) error {
 	for _, t := range m.Table.Schema.Tables {
 		for i := 0; t.Rule == nil && i < len(t.Parts); i++ {

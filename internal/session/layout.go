@@ -120,7 +120,8 @@ func (h *Hub) Maintain(ctx context.Context) {
 		var upkeep sync.WaitGroup
 		upkeep.Go(func() { engine.Catalog.Maintain(inForce) })
 		upkeep.Go(func() { engine.UniqueKeys.Maintain(inForce, engine.Catalog) })
-		for sleep(ctx, layoutPoll) && h.Snapshot().Engine == engine {
+		for ctx.Err() == nil && h.Snapshot().Engine == engine {
+			sleep(ctx, layoutPoll)
 		}
 		replaced()
 		upkeep.Wait()
