@@ -70,12 +70,17 @@ func testOwnWrites(t *testing.T, r *replication) {
 // Other sessions may read old rows, but never from tables that are not as the hub describes them.
 func testNewDefinitions(t *testing.T, r *replication) {
 	h := r.start(t, hubtest.Config{})
+	open := h.ConnectAs(t, "app", h.Schema+"@replica")
+	open.Must("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION READ ONLY")
+	h.expect(open, fromPlain, h.a, h.b)
 	release := h.holdBack(h.a, h.b)
 	releaseC := h.holdBack(h.c)
 	h.Connect(t).Must("ALTER TABLE items ADD COLUMN w INT NOT NULL DEFAULT 7 FIRST", "TRUNCATE TABLE plain")
 	c := h.Connect(t)
 	c.Expect("SELECT * FROM items ORDER BY id LIMIT 2, 1", "7,2,0")
 	c.Expect("SELECT COUNT(*) FROM plain", "0")
+	open.Expect("SELECT * FROM items WHERE id = 1", "7,1,0")
+	open.Must("COMMIT")
 	release()
 	releaseC()
 	h.settle()

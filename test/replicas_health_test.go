@@ -154,15 +154,25 @@ func testRestarts(t *testing.T, r *replication) {
 }
 
 func testPromotion(t *testing.T, r *replication) {
-	h := r.start(t, hubtest.Config{})
+	h := r.start(t, hubtest.Config{
+		Rules: `<rule name="on_h2" ruleType="hash" maxLen="2"><shard nodeDataBase="n2" between="0-2"/></rule>`,
+		Tables: hubtest.Table("numbered", "id", "on_h2", "id INT AUTO_INCREMENT PRIMARY KEY, code INT UNIQUE") +
+			hubtest.Table("flakes", "id", "on_h2", "id BIGINT AUTO_INCREMENT PRIMARY KEY"),
+	})
 	link := faultproxy.Start(t, h.p2.Addr())
 	c, open, locked := h.Connect(t), h.Connect(t), h.Connect(t)
+
+	c.Must("INSERT INTO numbered (code) VALUES (1)", "INSERT INTO flakes VALUES (NULL)")
 
 	// Another address of the same server harms nothing.
 	open.Must("BEGIN", "UPDATE items SET v = 1 WHERE id = 3")
 	h.config.Addresses[1] = link.Addr()
 	succeed(t, h.Reload(t, h.config))
+	h.await(c, fromP2, h.c)
+	release := h.holdBack(h.c)
 	open.Must("UPDATE items SET v = v - 1 WHERE id = 3", "COMMIT")
+	h.expect(open, fromP2, h.p2) // the write counts as its own under the new address too
+	release()
 
 	// The primary is lost with a branch prepared, which its replica has too.
 	open.Must("BEGIN", "UPDATE items SET v = 9 WHERE id = 3")
@@ -184,6 +194,9 @@ func testPromotion(t *testing.T, r *replication) {
 	locked.Expect("SELECT IS_USED_LOCK('x') = CONNECTION_ID()", "1")
 	c.Expect("SELECT v FROM items ORDER BY id", "0; 1; -1; 0")
 	c.Must(transferOne, "INSERT INTO items VALUES (6, 0)")
+	more := " VALUES (NULL)" + strings.Repeat(", (NULL)", 9999) // more ids than the hub holds
+	c.Must("INSERT INTO numbered (code)"+more, "INSERT INTO flakes"+more)
+	c.Refused(mysql.ER_DUP_ENTRY, "INSERT INTO numbered (code) VALUES (1)")
 	h.expect(c, fromP2+" FOR UPDATE", h.c)
 	hubtest.Direct(t, h.c, "").Expect("XA RECOVER", "")
 }

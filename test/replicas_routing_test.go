@@ -87,6 +87,8 @@ func testReadControls(t *testing.T, r *replication) {
 	h.expect(c, toReplica, h.p1)
 	c.Must("COMMIT")
 
+	c.Must("USE " + h.Schema + "@primary")
+	h.expect(c, fromP1, h.p1)
 	h.expect(h.ConnectAs(t, "app", h.Schema+"@primary"), fromP1, h.p1)
 }
 

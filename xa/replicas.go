@@ -20,6 +20,11 @@ func (t *Tx) OnReplica() bool {
 	return t.options.ReadOnly && slices.ContainsFunc(t.branches, (*branch).onReplica)
 }
 
+// Outdated reports whether a branch is on a replica that should take no more reads.
+func (t *Tx) Outdated() bool {
+	return slices.ContainsFunc(t.branches, func(b *branch) bool { return b.conn.Server.Outdated() })
+}
+
 // Holds reports whether the transaction has a branch on the node's primary, or on a replica of it.
 func (t *Tx) Holds(node *backend.Node) bool { return t.branchOn(node.Server.Name) != nil }
 

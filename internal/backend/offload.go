@@ -130,7 +130,7 @@ func (o *offloading) ticketFor(primary *Server) uint64 {
 func (c *Conn) MayWrite() { c.wrote = true }
 
 func (o *offloading) noteWrite(server *Server) {
-	if len(server.Replicas()) > 0 {
+	if server = server.inForce(); len(server.Replicas()) > 0 {
 		o.written = slices.DeleteFunc(o.written, func(w ownWrite) bool { return w.primary.Name == server.Name })
 		o.written = append(o.written, ownWrite{server, server.source.ticket()})
 	}
@@ -139,6 +139,11 @@ func (o *offloading) noteWrite(server *Server) {
 // InheritWrites makes another borrower's writes count as this one's own.
 func (b *Borrower) InheritWrites(from *Borrower) {
 	b.replicas.written = slices.Clone(from.replicas.written)
+}
+
+// Outdated reports whether a replica that was once chosen would now be passed over by every session.
+func (s *Server) Outdated() bool {
+	return s.IsReplica() && (!s.serves() || s.copy.reached.Load() < s.Primary().source.fence.Load())
 }
 
 // HasSharedCommits reports whether the server has all its parts of this hub's commits across servers.

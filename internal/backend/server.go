@@ -40,6 +40,9 @@ type Server struct {
 	// its holders while those wait for a node's pool.
 	lateSpare *pool
 
+	// successor took over from a retired primary, whose open transactions may yet commit.
+	successor atomic.Pointer[Server]
+
 	health health
 	source *source  // nil for a replica
 	copy   *replica // nil for a primary
@@ -63,6 +66,14 @@ func (l *lineage) newServer(host *conf.Host, order int, wait time.Duration) *Ser
 
 // Host is the server's configuration in force. Do not change it.
 func (s *Server) Host() *conf.Host { return s.host.Load() }
+
+// inForce is the server that stands for this one now.
+func (s *Server) inForce() *Server {
+	for next := s.successor.Load(); next != nil; next = s.successor.Load() {
+		s = next
+	}
+	return s
+}
 
 // Info is nil until the server has been reached once.
 func (s *Server) Info() *Info { return s.info.Load() }

@@ -108,7 +108,10 @@ func (c *Cluster) Fence() {
 
 // NoteSharedCommit must follow a commit that spans servers, on each primary that it changed, before
 // readers of several servers are let in again.
-func (s *Server) NoteSharedCommit() { s.source.raise(&s.source.shared) }
+func (s *Server) NoteSharedCommit() {
+	source := s.inForce().source
+	source.raise(&source.shared)
+}
 
 // NoteRecovery must follow commits that no session waited for.
 func (s *Server) NoteRecovery() { s.source.raise(&s.source.fence) }

@@ -104,6 +104,15 @@ func (c *Cluster) Commit() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.previous.retireAllBut(c)
+	for _, old := range c.previous.Servers {
+		if i := slices.IndexFunc(c.Servers, func(s *Server) bool { return s.Name == old.Name }); i >= 0 && c.Servers[i] != old {
+			old.successor.Store(c.Servers[i])
+		} else if i < 0 { // it may have been renamed
+			if i = slices.IndexFunc(c.Servers, func(s *Server) bool { return s.Host().Address == old.Host().Address }); i >= 0 {
+				old.successor.Store(c.Servers[i])
+			}
+		}
+	}
 	for i, node := range c.Nodes {
 		node.Server.limitNode(node, nodeLimits(c.config, c.config.Nodes[i]))
 	}

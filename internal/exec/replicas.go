@@ -33,6 +33,9 @@ func (e *Engine) AwaitReplicas(ctx context.Context) {
 func (c *Call) OnReplicas(policy conf.ReadPolicy, read Operator, out Sink) error {
 	c.Fence()
 	restartable := c.Tx == nil || c.Tx.Restartable()
+	if restartable && c.Tx != nil && c.Tx.Outdated() {
+		c.Tx.Restart()
+	}
 	c.retried = retriedSink{Sink: out, shape: c.retried.shape[:0]}
 	c.Borrower.Offload(policy)
 	defer c.Borrower.Withdraw()

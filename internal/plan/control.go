@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"myhub/internal/exec"
@@ -113,7 +114,7 @@ func (c *cursor) control() Control {
 	case len(c.Tokens) == 0:
 		return Nothing{}
 	case c.take("USE"):
-		return Use{c.name()}
+		return c.use()
 	case c.take("BEGIN"):
 		c.take("WORK")
 		return Begin{}
@@ -148,6 +149,15 @@ func (c *cursor) control() Control {
 		return c.nextByVariable()
 	}
 	return c.dynamic()
+}
+
+// use also takes a suffix such as @replica without quotes.
+func (c *cursor) use() Control {
+	name := c.name()
+	if c.Kind(c.at) == sqltext.Variable && !c.Spaced(c.at) && slices.Contains([]string{"@primary", "@replica"}, strings.ToLower(c.Text(c.at))) {
+		name, c.at = name+c.Text(c.at), c.at+1
+	}
+	return Use{name}
 }
 
 func (c *cursor) begin() Control {
