@@ -161,7 +161,7 @@ func (f *follower) prove(applied position, latest sample) {
 func (f *follower) judge(latest sample, problem error, lag time.Duration) verdict {
 	primary, receiving := f.Primary(), f.channel["Replica_IO_Running"]
 	// While the primary cannot be reached, its replicas are as current as can be known.
-	orphaned := primary.health.has(failing) || isUnreachable(problem)
+	orphaned := primary.health.has(failing) || IsUnreachable(problem)
 	switch {
 	case primary.Info() != nil && primary.Info().identity == f.Info().identity:
 		return verdict{Stopped, "it is the primary itself"}

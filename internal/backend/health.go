@@ -92,7 +92,8 @@ func (s *Server) Label() string {
 	return s.Name
 }
 
-func isUnreachable(err error) bool { return wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE }
+// IsUnreachable reports whether an error is that of a server that is down, or of a lost connection.
+func IsUnreachable(err error) bool { return wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE }
 
 func describe(err error) string {
 	if wire.Code(err) != 0 {

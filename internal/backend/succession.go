@@ -85,7 +85,7 @@ func (c *Cluster) checkPrimary(ctx context.Context, server *Server, host *conf.H
 }
 
 // isRefusal reports whether an error is a server's answer, as opposed to the lack of one.
-func isRefusal(err error) bool { return wire.Code(err) != 0 && !isUnreachable(err) }
+func isRefusal(err error) bool { return wire.Code(err) != 0 && !IsUnreachable(err) }
 
 // Discard drops a cluster from Next that will not be committed.
 func (c *Cluster) Discard() {

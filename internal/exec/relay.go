@@ -77,7 +77,7 @@ func (c *Call) describe(node *backend.Node, sql sqltext.Template) ([]wire.Column
 	scope.Tableless, c.scope = true, &scope
 	defer func() { c.scope = actual }()
 	conn, err := c.connectOne(node, xa.Read)
-	if isUnreachable(err) && scope.Access == xa.Read && c.Tx == nil && !c.Borrower.Offloading() { // a replica may be able to run it
+	if backend.IsUnreachable(err) && scope.Access == xa.Read && c.Tx == nil && !c.Borrower.Offloading() { // a replica may be able to run it
 		c.Fence()
 		c.Borrower.Offload(conf.ReadRandom)
 		defer c.Borrower.Withdraw()

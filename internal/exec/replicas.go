@@ -8,6 +8,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/conf"
+	"myhub/internal/backend"
 	"myhub/internal/wire"
 )
 
@@ -42,7 +43,7 @@ func (c *Call) OnReplicas(policy conf.ReadPolicy, read Operator, out Sink) error
 	var first error
 	for {
 		err := read.Run(c, &c.retried)
-		if first != nil && !isUnreachable(first) && isUnreachable(err) {
+		if first != nil && !backend.IsUnreachable(first) && backend.IsUnreachable(err) {
 			return first // the primary cannot confirm it
 		}
 		if err == nil || !restartable || !c.mayRetry(err) || c.Tx != nil && !c.Tx.Restart() {
@@ -51,11 +52,9 @@ func (c *Call) OnReplicas(policy conf.ReadPolicy, read Operator, out Sink) error
 		first = err
 		c.Begin(c.Engine, c.Statement, c.Params, c.Format)
 		c.MayWrite = wire.Code(err) == mysql.ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION
-		c.Borrower.Retreat(isUnreachable(err))
+		c.Borrower.Retreat(backend.IsUnreachable(err))
 	}
 }
-
-func isUnreachable(err error) bool { return wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE }
 
 // final are the errors that say nothing of the replica, and would cost as much again.
 var final = []uint16{mysql.ER_QUERY_INTERRUPTED, mysql.ER_NOT_SUPPORTED_YET, mysql.ER_TOO_BIG_SELECT, 1969, 3024} // the last two are time limits
