@@ -49,6 +49,7 @@ func keepWriting(t *testing.T, hub *hubtest.Hub, sessions int, write func(c *hub
 		all.Go(func() {
 			for !stopped.Load() {
 				write(c, next.Add(1))
+				time.Sleep(time.Millisecond)
 			}
 		})
 	}

@@ -31,6 +31,11 @@ func startProxiedHub(t *testing.T, flavor sandbox.Flavor) *proxiedHub {
 		h.config.Addresses[i] = h.proxies[i].Addr()
 	}
 	h.Hub = hubtest.Start(t, flavor, h.config)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(logOf(h.Hub))
+		}
+	})
 	fillPurses(t, h.Hub).Close()
 	h.process.Store(h.Spawn(t))
 	return h

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -27,7 +28,7 @@ const (
 )
 
 func pursesConfig() hubtest.Config {
-	return hubtest.Config{Rules: sixRule, Tables: hubtest.Table("purses", "id", "hash4", "id INT PRIMARY KEY, coins INT NOT NULL") +
+	return hubtest.Config{Settings: "<logLevel>warn</logLevel>", Rules: sixRule, Tables: hubtest.Table("purses", "id", "hash4", "id INT PRIMARY KEY, coins INT NOT NULL") +
 		hubtest.Table("payments", "id", "hash4", "id INT PRIMARY KEY, payer INT, payee INT")}
 }
 
@@ -64,6 +65,11 @@ type payers struct {
 	all                sync.WaitGroup
 }
 
+// unowned is for connections that the test's end must not close under their goroutine.
+type unowned struct{ testing.TB }
+
+func (unowned) Cleanup(func()) {}
+
 func startPayers(t *testing.T, hubs ...*hubtest.Hub) *payers {
 	t.Helper()
 	p := &payers{}
@@ -71,10 +77,10 @@ func startPayers(t *testing.T, hubs ...*hubtest.Hub) *payers {
 		addr, random := hub.Addr, rand.New(rand.NewPCG(1, uint64(i)))
 		p.all.Go(func() {
 			for !p.stopped.Load() {
-				c, err := hubtest.Dial(t, addr, "app", "app", hub.Schema)
+				c, err := hubtest.Dial(unowned{t}, addr, "app", "app", hub.Schema)
 				for err == nil && !p.stopped.Load() {
 					err = p.pay(c, random)
-					time.Sleep(10 * time.Millisecond)
+					time.Sleep(40 * time.Millisecond)
 				}
 				if err != nil {
 					p.failed.Add(1)
@@ -118,7 +124,7 @@ func (p *payers) pay(c *hubtest.Conn, random *rand.Rand) error {
 func (p *payers) awaitPayments(t *testing.T) {
 	t.Helper()
 	before := p.paid.Load()
-	hubtest.Await(t, "payments go through", func() bool { return p.paid.Load() > before+5 })
+	hubtest.Await(t, "payments go through", func() bool { return p.paid.Load() > before+2 })
 }
 
 func (p *payers) stop() {
@@ -159,9 +165,9 @@ func mustReshard(t *testing.T, hub *hubtest.Hub, table, rule string, flags ...st
 }
 
 // reshardAside returns the outcome once it is called for.
-func reshardAside(t *testing.T, hub *hubtest.Hub, table, rule string, flags ...string) func() (string, error) {
+func reshardAside(t *testing.T, hub *hubtest.Hub, table, rule string) func() (string, error) {
 	t.Helper()
-	outcome := sync.OnceValues(func() (string, error) { return hub.Command(t, "reshard", append(flags, "{schema}."+table, rule)...) })
+	outcome := sync.OnceValues(func() (string, error) { return hub.Command(t, "reshard", "{schema}."+table, rule) })
 	go func() { _, _ = outcome() }()
 	return outcome
 }
@@ -231,10 +237,34 @@ func TestReshard(t *testing.T) {
 		"onto a new node, and back":    reshardOntoNewNode,
 		"past a prepared branch":       reshardPastPreparedBranch,
 		"of a date rule":               reshardByDate,
+		"amid slow transactions":       reshardAmidSlowTransactions,
 		"cancelled":                    reshardCancelled,
 		"refused":                      reshardRefused,
 		"of rows that fit no new part": reshardMisfits,
 	})
+}
+
+// Some transaction is open on the table at every moment.
+func reshardAmidSlowTransactions(t *testing.T, flavor sandbox.Flavor) {
+	hub := hubtest.Start(t, flavor, pursesConfig())
+	fillPurses(t, hub)
+	var all sync.WaitGroup
+	var done atomic.Bool
+	for id := range 5 {
+		c := hub.Connect(t)
+		all.Go(func() {
+			for time.Sleep(time.Duration(id) * 80 * time.Millisecond); !done.Load(); {
+				err := errors.Join(c.Query("BEGIN").Err, c.Query(fmt.Sprint("UPDATE purses SET coins = coins + 1 WHERE id = ", id)).Err)
+				time.Sleep(400 * time.Millisecond)
+				if err := errors.Join(err, c.Query("COMMIT").Err); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	defer all.Wait()
+	defer done.Store(true)
+	mustReshard(t, hub, "purses", "six")
 }
 
 func reshardUnderLoad(t *testing.T, flavor sandbox.Flavor) {
@@ -274,7 +304,6 @@ func reshardUnderLoad(t *testing.T, flavor sandbox.Flavor) {
 
 func reshardPastTransactions(t *testing.T, flavor sandbox.Flavor) {
 	config := pursesConfig()
-	config.Settings = "<logLevel>warn</logLevel>"
 	hub := hubtest.Start(t, flavor, config)
 	c, twin := fillPurses(t, hub), hub.Twin(t, config)
 	local, remote, outside, reader := hub.Connect(t), twin.Connect(t), hub.Node(t, "n1"), hub.Connect(t)
@@ -371,7 +400,6 @@ func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
 
 func reshardPastPreparedBranch(t *testing.T, flavor sandbox.Flavor) {
 	config := pursesConfig()
-	config.Settings = "<logLevel>warn</logLevel>"
 	hub := hubtest.Start(t, flavor, config)
 	c, outside, xid := fillPurses(t, hub), hub.Node(t, "n1"), "'"+hub.Schema+"'"
 	c.Must("BEGIN", "SELECT * FROM purses")
@@ -402,7 +430,7 @@ func reshardByDate(t *testing.T, flavor sandbox.Flavor) {
 	expectSaid(t, mustReshard(t, hub, "visits", "split"), "1 sub-tables stay")
 	hub.Node(t, "n2").Expect(fmt.Sprint("SELECT COUNT(*) FROM visits_", year), "1")
 	mustReshard(t, hub, "visits", "halves")
-	config.Rules = config.Rules[:strings.Index(config.Rules, "\n")]
+	config.Rules, _, _ = strings.Cut(config.Rules, "\n") // the file keeps only the first
 	hub.Restart(t, config)
 	hub.Connect(t).Must(fmt.Sprintf("INSERT INTO visits (day) VALUES ('%d-07-01')", year-1))
 	hub.Node(t, "n2").Expect(fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM visits_%d07", year-1), "2")

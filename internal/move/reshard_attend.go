@@ -8,12 +8,8 @@ import (
 	"myhub/schema"
 )
 
-const (
-	// attendPoll is how often a hub asks whether another wants to switch a table that is being resharded.
-	attendPoll = 50 * time.Millisecond
-	// answerQuietTime is how long it then waits for its own transactions before it holds anything.
-	answerQuietTime = 200 * time.Millisecond
-)
+// attendPoll is how often a hub asks whether another wants to switch a table that is being resharded.
+const attendPoll = 50 * time.Millisecond
 
 // Serve blocks until ctx ends. It takes this hub through every reshard that it hears of.
 func (r *Resharder) Serve(ctx context.Context) {
@@ -34,6 +30,7 @@ func (r *Resharder) Serve(ctx context.Context) {
 
 func (r *Resharder) attend(ctx context.Context, schemaName, name string) {
 	var reported time.Time
+	answered := false
 	for wait := attendPoll; nap(ctx, wait) == nil; {
 		if wait = attendPoll; r.note(schemaName, name, nil).driving {
 			continue
@@ -50,7 +47,8 @@ func (r *Resharder) attend(ctx context.Context, schemaName, name string) {
 		case phase.Decided:
 			wait, err = schema.ReportInterval, r.concludeOrphan(ctx, t)
 		case phase.Attempt != "" && !r.note(schemaName, name, nil).driving:
-			err = r.answer(ctx, t, phase.Attempt)
+			err = r.answer(ctx, t, phase.Attempt, answered)
+			answered, reported = true, time.Time{}
 		case time.Since(reported) >= schema.ReportInterval:
 			reported, err = time.Now(), t.Report(ctx, r.report("", r.unready(ctx, t)))
 		}
@@ -82,28 +80,35 @@ func (r *Resharder) report(attempt string, objection error) schema.Report {
 }
 
 // answer holds the table for another hub's attempt, or says why not, and returns once that is over.
-func (r *Resharder) answer(ctx context.Context, t *schema.Table, attempt string) error {
-	objection := r.unready(ctx, t)
-	if objection == nil {
-		objection = within(ctx, answerQuietTime, func(ctx context.Context) error { return r.hub.AwaitQuiet(ctx, t) })
-	}
-	held := false
-	tell := func() error {
+func (r *Resharder) answer(ctx context.Context, t *schema.Table, attempt string, again bool) error {
+	tell := func(objection error) error {
 		if err := t.Report(ctx, r.report(attempt, objection)); err != nil {
 			return err
 		}
 		return t.AwaitOutcome(ctx, attempt)
 	}
-	if objection == nil {
-		err := r.hub.Pause(ctx, t, func() error {
-			held = true
-			return tell()
-		})
-		if objection = err; held {
-			return err
+	if objection := r.unready(ctx, t); objection != nil {
+		return tell(objection)
+	}
+	held := false
+	objection := r.hub.Pause(ctx, t, again, func() error {
+		held = true
+		return tell(nil)
+	})
+	if held {
+		return objection
+	}
+	err := tell(objection)
+	// The objection stands while a long transaction lasts, so that nobody is held in vain meanwhile.
+	for err == nil && objection != nil {
+		if err = t.Report(ctx, r.report("", objection)); err == nil {
+			objection = within(ctx, schema.ReportInterval, func(ctx context.Context) error { return r.hub.AwaitQuiet(ctx, t) })
+		}
+		if phase, _ := t.ReadPhase(ctx); phase.Move == "" || phase.Decided || phase.Attempt != "" {
+			break
 		}
 	}
-	return tell()
+	return err
 }
 
 // concludeOrphan clears up after a move whose job is gone. While there is one, its hub does that.

@@ -19,9 +19,10 @@ import (
 
 // What an attempt at a switch may take before it lets go. Renaming takes a server a moment for each table.
 const (
-	answerTime          = 700 * time.Millisecond
+	answerTime          = 850 * time.Millisecond
 	fenceTime           = 250 * time.Millisecond
 	drainTime           = 300 * time.Millisecond
+	slowDrainTime       = 1200 * time.Millisecond
 	fenceTimePerTable   = 20 * time.Millisecond
 	answerPoll          = 5 * time.Millisecond
 	quietTime           = time.Second
@@ -51,6 +52,7 @@ func (r *Resharder) Drive(ctx context.Context, run *Run) error {
 	}
 	s := &switcher{Resharder: r, run: run}
 	for rest, told := firstPause, ""; ; rest = min(2*rest, maxRest) {
+		attempts := s.attempts
 		err := s.try(ctx)
 		if _, again := errors.AsType[notYet](err); !again {
 			return err
@@ -60,7 +62,7 @@ func (r *Resharder) Drive(ctx context.Context, run *Run) error {
 			tell(doing)
 			r.moves.log.Warn("a reshard cannot switch yet", "table", job.Schema+"."+job.Table, "cause", err)
 		}
-		if !s.disturbed {
+		if s.attempts == attempts {
 			rest = firstPause
 		}
 		if err := nap(ctx, rest); err != nil {
@@ -74,12 +76,13 @@ type switcher struct {
 	*Resharder
 	run     *Run
 	aligned bool
-	// disturbed is set if the last try has made clients wait.
-	disturbed bool
+	// attempts counts the tries that have made clients wait.
+	attempts int
+	// catchUpTime is how long the latest of them has waited for the binlog beforehand.
+	catchUpTime time.Duration
 }
 
 func (s *switcher) try(ctx context.Context) error {
-	s.disturbed = false
 	job := s.run.Job()
 	m, err := s.migration(ctx, job)
 	if err != nil {
@@ -89,6 +92,7 @@ func (s *switcher) try(ctx context.Context) error {
 	if err != nil {
 		return notYet{err}
 	}
+	began := time.Now()
 	release, err := s.run.Hold(ctx)
 	if err != nil {
 		return err
@@ -98,8 +102,7 @@ func (s *switcher) try(ctx context.Context) error {
 		release()
 		return notYet{errors.New("the configuration is changing")}
 	}
-	s.disturbed = true
-	began := time.Now()
+	s.attempts, s.catchUpTime, began = s.attempts+1, time.Since(began), time.Now()
 	err = s.attempt(ctx, m, claims)
 	if m.Table.Phase().Switched != m.ID {
 		if _, again := errors.AsType[notYet](err); again {
@@ -123,7 +126,6 @@ func (s *switcher) prepare(ctx context.Context, m *schema.Migration) (claims []s
 		return nil, err
 	}
 	if i := slices.IndexFunc(reports, func(r schema.Report) bool { return r.Attempt == "" && r.Objection != "" }); i >= 0 {
-		s.aligned = false
 		return nil, objectionOf(reports[i])
 	}
 	if !s.aligned {
@@ -157,11 +159,15 @@ func (s *switcher) attempt(ctx context.Context, m *schema.Migration, claims []sc
 	}
 	// Not even the hub's stop should leave the table fenced.
 	settle := sync.OnceValue(func() error { return a.Settle(context.WithoutCancel(ctx)) })
-	if err = within(ctx, answerTime, func(ctx context.Context) error { return s.awaitHubs(ctx, m.Table, a.ID) }); err == nil {
-		err = s.hub.Pause(ctx, m.Table, func() error {
-			return cmp.Or(s.fenceAndCommit(ctx, m, a), settle())
-		})
-	}
+	answering, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	err = s.hub.Pause(ctx, m.Table, s.attempts > 1, func() error {
+		err := s.awaitHubs(answering, m.Table, a.ID)
+		if err == nil {
+			err = s.fenceAndCommit(ctx, m, a)
+		}
+		return cmp.Or(err, settle())
+	})
 	if unsettled := settle(); unsettled != nil {
 		return unsettled
 	}
@@ -188,8 +194,12 @@ func (s *switcher) awaitHubs(ctx context.Context, t *schema.Table, attempt strin
 }
 
 func (s *switcher) fenceAndCommit(ctx context.Context, m *schema.Migration, a *schema.Attempt) error {
+	limit := drainTime
+	if s.attempts > 2 { // a binlog that always lags this much would never allow a switch
+		limit = min(max(limit, 2*s.catchUpTime), slowDrainTime)
+	}
 	drain := func(names []Source) error {
-		err := within(ctx, drainTime, func(ctx context.Context) error { return s.run.Drain(ctx, names) })
+		err := within(ctx, limit, func(ctx context.Context) error { return s.run.Drain(ctx, names) })
 		if errors.Is(err, context.DeadlineExceeded) {
 			return errors.New("the last changes were not copied in time, or a prepared XA transaction has changed the table (XA RECOVER lists it)")
 		}

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// drainTime is the longest that a hold makes statements wait for the transactions before them.
-	drainTime = 300 * time.Millisecond
+	// A hold makes statements wait this long for the transactions before them: at first, and once
+	// that has proved too short.
+	drainTime, longDrainTime = 300 * time.Millisecond, 700 * time.Millisecond
 	// courtesyTime is the part of that in which it also waits for transactions on other tables,
 	// whose snapshots would be too old for the new layout.
 	courtesyTime = 100 * time.Millisecond
@@ -84,11 +85,11 @@ func (h *Hub) awaitQuiet(ctx context.Context, uses []plan.TableUse) error {
 }
 
 // hold makes one attempt to get the tables free of their writers, or of everyone, and lets go if
-// that takes longer than drainTime.
+// that takes too long.
 //
 // An open transaction must pass a hold that is still waiting, since it may have a row that one of
 // those waited for needs. So that they come to an end, no new transaction starts in the schema meanwhile.
-func (h *Hub) hold(ctx context.Context, uses []plan.TableUse, everyone bool) (release func(), err error) {
+func (h *Hub) hold(ctx context.Context, uses []plan.TableUse, everyone, again bool) (release func(), err error) {
 	locks, lock, gate := &h.tableLocks, newTableLock(uses), newTableLock(nil)
 	for _, use := range uses {
 		gate.schemas = append(gate.schemas, use.Schema)
@@ -99,12 +100,15 @@ func (h *Hub) hold(ctx context.Context, uses []plan.TableUse, everyone bool) (re
 		locks.remove(lock)
 		locks.remove(gate)
 	}
-	began := time.Now()
+	began, patience := time.Now(), drainTime
+	if again {
+		patience = longDrainTime
+	}
 	for everyone && time.Since(began) < courtesyTime && slices.ContainsFunc(h.all(), func(s *Session) bool { return s.tables.keepsIn(gate.schemas) }) {
 		time.Sleep(holdPoll)
 	}
 	for !h.grant(lock) {
-		if time.Since(began) > drainTime || !sleep(ctx, holdPoll) {
+		if time.Since(began) > patience || !sleep(ctx, holdPoll) {
 			if err = h.pinner(uses); err == nil {
 				err = errBusy
 			}
@@ -125,9 +129,9 @@ var errBusy = errors.New("the table stayed busy")
 func (h *Hub) holdWrites(ctx context.Context, tables []*schema.Table) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, holdPatience)
 	defer cancel()
-	for uses := h.usesOf(tables, false); ; {
+	for uses, again := h.usesOf(tables, false), false; ; again = true {
 		if err = h.awaitQuiet(ctx, uses); err == nil {
-			release, err = h.hold(ctx, uses, false)
+			release, err = h.hold(ctx, uses, false, again)
 		}
 		if err == nil || !sleep(ctx, drainTime) {
 			return release, err
@@ -137,13 +141,13 @@ func (h *Hub) holdWrites(ctx context.Context, tables []*schema.Table) (release f
 
 // Pause runs work while no statement or transaction of this hub uses the table. It then follows any
 // change of layout, which the statements that waited are planned on. It fails without running work
-// if the table does not come free at once.
-func (h *Hub) Pause(ctx context.Context, table *schema.Table, work func() error) error {
+// if the table does not come free at once; with again, it waits somewhat longer for that.
+func (h *Hub) Pause(ctx context.Context, table *schema.Table, again bool, work func() error) error {
 	if err := h.layouts.turn.Acquire(ctx); err != nil {
 		return err
 	}
 	defer h.layouts.turn.Release()
-	release, err := h.hold(ctx, h.usesOf([]*schema.Table{table}, true), true)
+	release, err := h.hold(ctx, h.usesOf([]*schema.Table{table}, true), true, again)
 	if err != nil {
 		return err
 	}
