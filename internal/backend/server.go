@@ -75,6 +75,9 @@ func (s *Server) inForce() *Server {
 	return s
 }
 
+// Log is the hub's.
+func (s *Server) Log() *slog.Logger { return s.log }
+
 // Info is nil until the server has been reached once.
 func (s *Server) Info() *Info { return s.info.Load() }
 

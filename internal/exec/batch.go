@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,6 +51,15 @@ type foundRow struct {
 // fly takes over from a lone flight, and sends batches until nobody waits.
 func (l *lane) fly(flight uint64, columns []wire.Column) {
 	b := batch{lane: l, borrower: backend.NewBorrower(), columns: columns}
+	defer func() {
+		if cause := recover(); cause != nil { // no session's goroutine is here to contain it
+			l.node.Server.Log().Error("a batch of lookups failed", "cause", cause, "stack", string(debug.Stack()))
+			b.borrower.ReturnAll()
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.giveUp()
+		}
+	}()
 	b.exact = !slices.ContainsFunc(columns, func(c wire.Column) bool { return !c.TextIsExact() })
 	for began := time.Now(); ; {
 		runtime.Gosched() // requests that have already arrived join this batch
@@ -175,9 +185,12 @@ func (b *batch) deal(flight uint64, failure error) bool {
 		}
 		m.sent = sent
 		i, found := slices.BinarySearchFunc(b.found, m.key, func(r foundRow, key int64) int { return cmp.Compare(r.key, key) })
-		if m.columns, m.found = b.columns, found; found {
+		if m.found = found; found {
 			m.row = b.appendRow(m.row[:0], m.format, b.rows[b.found[i].start:b.found[i].end])
 		}
+	}
+	for _, m := range b.aboard { // only now, so that a failure above leaves all of them to run alone
+		m.columns = b.columns
 		m.wake <- struct{}{}
 	}
 	b.aboard = b.aboard[:0]
