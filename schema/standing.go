@@ -175,6 +175,9 @@ func (p *plan) judgeStanding() error {
 		(p.Rule == nil || !reflect.DeepEqual(storeRule(old.Rule.Source()), storeRule(p.Rule.Source()))) {
 		return fmt.Errorf("its rule cannot change while it is being resharded; wait for the switch, or run `myhub reshard cancel %s`", p.Table)
 	}
+	if target := p.standing.target; target != nil && p.Rule.Extends(target) {
+		return fmt.Errorf("its reshard to rule %q has not switched yet; put back the rule that it had, and the move will go on", target.Name)
+	}
 	return p.standing.unfit
 }
 

@@ -18,6 +18,7 @@ import (
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
 	"myhub/internal/sandbox/sandboxtest"
+	"myhub/server"
 )
 
 const (
@@ -450,6 +451,13 @@ func reshardCancelled(t *testing.T, flavor sandbox.Flavor) {
 	early := config
 	early.Tables = strings.Replace(config.Tables, "hash4", "six", 1)
 	expectSaid(t, fmt.Sprint(hub.Reload(t, early)), "cannot change while it is being resharded")
+	twin.Stop()
+	if err := twin.Configure(early); err != nil {
+		t.Fatal(err)
+	}
+	_, err = server.Start(twin.File())
+	expectSaid(t, fmt.Sprint(err), "has not switched yet")
+	twin.Restart(t, config)
 	mustReload(t, hub, config)
 
 	if out, err := twin.Command(t, "reshard cancel", "{schema}.purses"); err != nil {
