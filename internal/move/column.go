@@ -196,7 +196,7 @@ func (s *side) padded(cell wire.Cell) wire.Cell {
 }
 
 func (s *side) appendCell(sql []byte, cell wire.Cell) []byte {
-	if s.class == schema.JSON && len(cell) > 0 && cell[0] == expressionMark {
+	if s.class == schema.JSON && isExpression(cell) {
 		return append(sql, cell[1:]...)
 	}
 	return s.AppendValue(sql, cell)

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
-	"golang.org/x/sync/errgroup"
 
 	"myhub/internal/backend"
 	"myhub/internal/wire"
@@ -119,8 +118,7 @@ func (c *comparison) freeze(ctx context.Context) (err error) {
 	} else if !reached {
 		return errUnsettled
 	}
-	waited := slices.Collect(maps.Keys(r.waiting))
-	changes := slices.Clone(waited)
+	changes := slices.Collect(maps.Keys(r.waiting))
 	for _, f := range r.followers {
 		b := f.peek()
 		if changes = append(changes, b.changes...); b.halt != nil || b.unknown {
@@ -188,23 +186,29 @@ func (t *tally) differing(other *tally) (differing []int) {
 }
 
 // read calls visit from one goroutine for each connection.
-func (c *comparison) read(scans []scan, visit func(hashedRow) error) error {
+func (c *comparison) read(scans []scan, visit func(hashedRow) error) (first error) {
 	byConn := map[*backend.Conn][]scan{}
 	for _, s := range scans {
 		byConn[s.conn] = append(byConn[s.conn], s)
 	}
-	var group errgroup.Group
+	var readers sync.WaitGroup
+	var failed sync.Once
 	for _, own := range byConn {
-		group.Go(func() error {
+		readers.Go(func() {
 			for _, s := range own {
 				if err := c.readTable(s, visit); err != nil {
-					return err
+					failed.Do(func() {
+						first = err
+						c.sources.close()
+						c.targets.close()
+					})
+					return
 				}
 			}
-			return nil
 		})
 	}
-	return group.Wait()
+	readers.Wait()
+	return first
 }
 
 func (c *comparison) readTable(s scan, visit func(hashedRow) error) error {

@@ -26,11 +26,13 @@ func connect(ctx context.Context, server *backend.Server, statements ...string) 
 	if err != nil {
 		return nil, err
 	}
-	timeLimit := "max_execution_time"
-	if conn.Server.Info().MariaDB {
-		timeLimit = "max_statement_time"
+	settings := rowSettings.With("max_execution_time", "0")
+	if info := conn.Server.Info(); info.MariaDB {
+		settings = rowSettings.With("max_statement_time", "0")
+	} else if info.Version >= 80030 { // a generated primary key is in the row events, shown or not
+		settings = settings.With("show_gipk_in_create_table_and_information_schema", "1")
 	}
-	if err = conn.Meet(backend.Need{Settings: rowSettings.With(timeLimit, "0")}); err == nil {
+	if err = conn.Meet(backend.Need{Settings: settings}); err == nil {
 		err = conn.Exec(append(statements, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")...)
 	}
 	if err != nil {

@@ -121,7 +121,7 @@ func (r *Run) awaitHalt(err error) error {
 
 // doubt deals with the commit of an XA transaction whose rows are not known.
 func (r *Run) doubt(server *backend.Server) error {
-	if r.job.Options.Start == startLatest { // a repair would copy the rows that the operator chose to leave
+	if r.job.Options.Start == startLatest && !r.tenure.progress.Resync { // a repair would copy the rows that the operator chose to leave
 		return stalef("host %q has committed an XA transaction that was prepared before the move began, so its rows are not known", server.Name)
 	}
 	r.tenure.progress.Resync = true
@@ -139,6 +139,9 @@ func (r *Run) apply(changes []change, readers links, renamed []Source) error {
 		})
 		for some := range slices.Chunk(slices.Compact(changes), changesPerCommit) {
 			if err := r.rewrite(some, readers, renamed); err != nil {
+				return err
+			}
+			if err := r.ping(); err != nil {
 				return err
 			}
 		}

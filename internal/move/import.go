@@ -155,12 +155,14 @@ func checkStart(ctx context.Context, source Source, start string) error {
 func (m *Manager) handOver(ctx context.Context, t *tenure) error {
 	snapshot, plan := m.current(), &Plan{}
 	table, err := findTarget(ctx, snapshot, t.Job, plan)
-	if table != nil && err == nil {
-		err = snapshot.Engine.UniqueKeys.Resume(ctx, table, plan.Definition)
-	}
-	// A target that is gone has no claims to be wrong.
-	if err != nil && wire.Code(err) != 0 {
+	if wire.Code(err) == mysql.ER_CONNECT_TO_FOREIGN_DATA_SOURCE {
 		return err
+	}
+	// If the target is gone or takes no writes, its claims stay suspended, which is safe.
+	if table != nil && err == nil {
+		if err := snapshot.Engine.UniqueKeys.Resume(ctx, table, plan.Definition); err != nil && wire.Code(err) != mysql.ER_NOT_SUPPORTED_YET {
+			return err
+		}
 	}
 	return t.end()
 }

@@ -76,7 +76,11 @@ func (m *Manager) importCommand(ctx context.Context, request control.Request, re
 	} else if existing != nil {
 		return fmt.Errorf("%s already has the %s from %s, which is %s; see \"myhub status\"", job.To, existing.Kind, existing.From, existing.Phase)
 	}
-	plan, _, err := planImport(ctx, m.current(), job)
+	snapshot := m.current()
+	plan, table, err := planImport(ctx, snapshot, job)
+	if err == nil {
+		_, err = snapshot.Engine.UniqueKeys.Keys(ctx, table, plan.Definition)
+	}
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ const (
 	exactDigits = 15
 )
 
+func isExpression(cell wire.Cell) bool { return len(cell) > 0 && cell[0] == expressionMark }
+
 // A leaf is a value in a document whose text leaves its type open.
 type leaf struct {
 	path, text string

@@ -28,6 +28,7 @@ type layout struct {
 	documents []int
 	// fromReads and toReads select the columns, and names lists the written ones.
 	fromReads, toReads, names string
+	loadClause                string
 	// width counts the source's columns, and shape stands for them.
 	width int
 	shape string
@@ -80,6 +81,7 @@ func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layou
 		}
 	}
 	l.fromReads, l.toReads, l.names = strings.Join(fromReads, ","), strings.Join(toReads, ","), strings.Join(names, ",")
+	l.loadClause = loadClause(l)
 	return l, nil
 }
 

@@ -75,7 +75,7 @@ func currentPositions(ctx context.Context, sources links) (map[string]feedState,
 
 // hire adds a worker. It may write only once the tenure is seen to have outlasted the taking of its locks.
 func (r *Run) hire(sources links) (err error) {
-	w := &worker{ctx: r.ctx, plan: r.plan, layout: r.layout, sources: sources, open: links{}, inspectors: links{}}
+	w := &worker{ctx: r.ctx, plan: r.plan, layout: r.layout, sources: sources, open: links{}, inspectors: links{}, noLoad: map[*backend.Conn]bool{}}
 	r.crew = append(r.crew, w)
 	servers := r.plan.targetServers()
 	if w.targets, err = connectAll(r.ctx, servers, "SET wait_timeout = "+fenceSeconds); err != nil {
@@ -141,7 +141,7 @@ func (r *Run) restore(now map[string]feedState) (err error) {
 func (r *Run) clearTarget() error {
 	for _, part := range r.plan.Parts {
 		if part.Node != nil {
-			if err := r.crew[0].targets[part.Node.Server].Exec("TRUNCATE TABLE " + part.Quoted); err != nil {
+			if err := cmp.Or(r.crew[0].targets[part.Node.Server].Exec("TRUNCATE TABLE "+part.Quoted), r.ping()); err != nil {
 				return err
 			}
 		}

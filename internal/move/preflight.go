@@ -23,6 +23,8 @@ type survey struct {
 	cascades map[*backend.Server]map[tableName]*cascade
 	// lacks are what must be fixed before a move can run.
 	lacks []string
+	// unfit is set if the columns are among them.
+	unfit bool
 }
 
 // Check lists all that keeps the plan from running, each with the statement that fixes it. It
@@ -72,7 +74,7 @@ func surveyPlan(ctx context.Context, plan *Plan, conns links) (*survey, error) {
 		}
 	}
 	if len(s.lacks) > 0 {
-		return nil, Pausef("%s", strings.Join(s.lacks, "\n"))
+		return nil, &pause{cause: strings.Join(s.lacks, "\n"), stale: s.unfit}
 	}
 	return s, nil
 }
@@ -225,7 +227,7 @@ func (s *survey) checkTable(conn *backend.Conn, source Source, plan *Plan, accou
 			"ALTER TABLE "+table+" ADD COLUMN row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT UNIQUE;")
 	case s.layout == nil:
 		if s.layout, err = newLayout(d, key, plan); err != nil {
-			s.lacks = append(s.lacks, err.Error())
+			s.lacks, s.unfit = append(s.lacks, err.Error()), true
 		}
 	case shapeOf(d, key) != s.layout.shape:
 		s.lacks = append(s.lacks, fmt.Sprintf("the columns or key of %s differ from those of %s", source, plan.Sources[0]))

@@ -32,6 +32,8 @@ type worker struct {
 	inspectors links
 	// open are the targets that are in a transaction.
 	open links
+	// noLoad are the targets that refuse LOAD DATA LOCAL.
+	noLoad map[*backend.Conn]bool
 
 	chunk chunk
 	sql   []byte
@@ -147,7 +149,7 @@ func (w *worker) store() error {
 		return w.errNoPart(lost[0])
 	}
 	for _, part := range slices.Sorted(maps.Keys(dealt)) {
-		if err := w.insert(part, dealt[part], false); err != nil {
+		if err := w.load(part, dealt[part]); err != nil {
 			return err
 		}
 	}
@@ -193,13 +195,18 @@ func (w *worker) resolve(part int, rows [][]wire.Cell, removed bool, duplicate e
 	return err
 }
 
+// buffer is w.sql emptied, unless a large row has blown it up.
+func (w *worker) buffer() []byte {
+	if cap(w.sql) > 4*statementBytes {
+		return nil
+	}
+	return w.sql[:0]
+}
+
 // buildInsert writes a statement for the first rows into w.sql, and returns how many it took.
 func (w *worker) buildInsert(part int, rows [][]wire.Cell, limit int) (count int) {
 	l := w.layout
-	if cap(w.sql) > 4*statementBytes {
-		w.sql = nil
-	}
-	sql := append(w.sql[:0], "INSERT INTO "+w.plan.Parts[part].Quoted+" ("+l.names+") VALUES "...)
+	sql := append(w.buffer(), "INSERT INTO "+w.plan.Parts[part].Quoted+" ("+l.names+") VALUES "...)
 	for _, row := range rows {
 		start, separator := len(sql), byte('(')
 		for _, i := range l.written {

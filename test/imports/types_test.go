@@ -3,9 +3,11 @@ package imports
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"myhub/internal/faultproxy"
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
 )
@@ -80,8 +82,12 @@ func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(fr
 const anyValues = "SET sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO', time_zone = '+05:30'"
 
 // Random writes of every type, before and during the import, leave the target equal to the source.
+// One node takes LOAD DATA, and the other only INSERT.
 func TestEveryType(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
+		for i, node := range hubtest.Nodes(t, flavor) {
+			hubtest.Direct(t, node, "").Must(fmt.Sprint("SET GLOBAL local_infile = ", i))
+		}
 		all, random := kinds(flavor), rand.New(rand.NewPCG(8, 1))
 		columns, names, shown := "id INT PRIMARY KEY", "id, unseen", []string{"unseen", "twice", "kept"}
 		for i, k := range all {
@@ -220,6 +226,50 @@ func TestEveryRuleKey(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A warning makes LOAD DATA give way to INSERT, so each type is also loaded without the values that cause one.
+func TestEveryTypeInBulk(t *testing.T) {
+	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
+		node := hubtest.Nodes(t, flavor)[1]
+		hubtest.Direct(t, node, "").Must("SET GLOBAL local_infile = 1")
+		columns, shown, rows := "id INT PRIMARY KEY", "id", make([]string, 40)
+		for i, k := range kinds(flavor) {
+			name := fmt.Sprint("c", i)
+			columns, shown = columns+", "+name+" "+k.definition+" NULL", shown+", "+fmt.Sprintf(k.show, name)+" AS "+name
+			values := slices.DeleteFunc(append(k.values, "NULL"), func(v string) bool { return v == "'invalid'" || strings.HasPrefix(v, "JSON_OBJECT") })
+			for n := range rows {
+				rows[n] += ", " + values[n%len(values)]
+			}
+		}
+		proxy := faultproxy.Start(t, node.Addr())
+		r := newRig(t, flavor, nil, hubtest.Config{Tables: hubtest.Table("bulk", "id", "hash4", columns), Addresses: [2]string{1: proxy.Addr()}})
+		r.source.Must("CREATE TABLE bulk ("+columns+")", anyValues)
+		for n, row := range rows {
+			r.source.Must(fmt.Sprintf("INSERT INTO bulk VALUES (%d%s)", 4*n+3, row))
+		}
+		r.must("", "bulk")
+		sent := strings.Join(proxy.TakeStatements(), "\n")
+		if !strings.Contains(sent, "LOAD DATA") || strings.Contains(sent, "ROLLBACK TO") {
+			t.Error("the rows did not go by LOAD DATA")
+		}
+		r.must("finish", "bulk")
+		r.client.Must(anyValues)
+		r.expectEqual("SELECT " + shown + " FROM bulk")
+	})
+}
+
+// The binlog has columns that SHOW COLUMNS has not, and a key need not be the primary one, nor come first.
+func TestHiddenColumns(t *testing.T) {
+	const target = "note TEXT, half INT AS (id DIV 2), id INT NOT NULL, UNIQUE (id)"
+	each(t, hubtest.Config{Tables: hubtest.Table("hiding", "id", "hash4", target)}, func(t *testing.T, r *rig) {
+		index := map[sandbox.Flavor]string{sandbox.MySQL: "KEY ((LENGTH(note)))", sandbox.MariaDB: "UNIQUE (note)"}[r.Flavor]
+		r.source.Must("CREATE TABLE hiding (note TEXT, "+index+")", "ALTER TABLE hiding ADD id INT NOT NULL UNIQUE", "ALTER TABLE hiding ADD half INT AS (id DIV 2) AFTER note",
+			"INSERT INTO hiding (id, note) SELECT n, n FROM "+numbers(9))
+		r.must("", "hiding")
+		r.source.Must("UPDATE hiding SET id = id + 101 WHERE id < 4", "DELETE FROM hiding WHERE id = 5")
+		r.finish("hiding")
+	})
 }
 
 func TestWiderTarget(t *testing.T) {
