@@ -226,6 +226,11 @@ func (c *comparison) readTable(s scan, visit func(hashedRow) error) error {
 		if err != nil {
 			return err
 		}
+		for _, i := range l.floats {
+			if string(cells[i]) == "-0" { // MariaDB has no such number, so MySQL's arrives there as 0
+				cells[i] = cells[i][1:]
+			}
+		}
 		packed = appendCells(packed[:0], cells[:len(l.to)]...)
 		bucket := int(maphash.Bytes(c.seed, packed) % buckets)
 		packed = appendCells(packed, cells[len(l.to):]...)

@@ -26,6 +26,7 @@ type layout struct {
 	written, converted []int
 	// documents are the JSON columns, of MySQL on both sides.
 	documents []int
+	floats    []int
 	// fromReads and toReads select the columns, and names lists the written ones.
 	fromReads, toReads, names string
 	loadClause                string
@@ -75,6 +76,9 @@ func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layou
 		}
 		if c.to.class == schema.JSON && !c.to.Generated {
 			l.documents = append(l.documents, i)
+		}
+		if c.to.class == schema.Float || c.to.class == schema.Double {
+			l.floats = append(l.floats, i)
 		}
 		if c.convert != nil {
 			l.converted = append(l.converted, i)

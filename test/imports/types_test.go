@@ -10,6 +10,7 @@ import (
 	"myhub/internal/faultproxy"
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
+	"myhub/internal/sandbox/sandboxtest"
 )
 
 // A kind is a column type with awkward values, and an expression that shows all of a value.
@@ -237,7 +238,9 @@ func TestEveryTypeInBulk(t *testing.T) {
 		for i, k := range kinds(flavor) {
 			name := fmt.Sprint("c", i)
 			columns, shown = columns+", "+name+" "+k.definition+" NULL", shown+", "+fmt.Sprintf(k.show, name)+" AS "+name
-			values := slices.DeleteFunc(append(k.values, "NULL"), func(v string) bool { return v == "'invalid'" || strings.HasPrefix(v, "JSON_OBJECT") })
+			values := slices.DeleteFunc(append(k.values, "NULL"), func(v string) bool {
+				return v == "'invalid'" || strings.HasPrefix(v, "JSON_OBJECT") || strings.Contains(v, "1e300") // which need SQL
+			})
 			for n := range rows {
 				rows[n] += ", " + values[n%len(values)]
 			}
@@ -269,6 +272,29 @@ func TestHiddenColumns(t *testing.T) {
 		r.must("", "hiding")
 		r.source.Must("UPDATE hiding SET id = id + 101 WHERE id < 4", "DELETE FROM hiding WHERE id = 5")
 		r.finish("hiding")
+	})
+}
+
+func TestFromTheOtherFlavor(t *testing.T) {
+	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
+		other := map[sandbox.Flavor]sandbox.Flavor{sandbox.MySQL: sandbox.MariaDB, sandbox.MariaDB: sandbox.MySQL}[flavor]
+		columns, rows := "id INT PRIMARY KEY", make([]string, 12)
+		for i, k := range kinds(sandbox.MySQL) {
+			columns += fmt.Sprintf(", c%d %s NULL", i, k.definition)
+			for n := range rows {
+				rows[n] += ", " + k.values[n%len(k.values)]
+			}
+		}
+		// MySQL's JSON would rewrite MariaDB's text.
+		r := newRig(t, flavor, sandboxtest.SharedAll(t, other, 3)[2], hubtest.Config{Tables: hubtest.Table("foreign_rows", "id", "hash4", strings.Replace(columns, "JSON", "LONGTEXT", 1))})
+		r.source.Must("CREATE TABLE foreign_rows ("+columns+")", anyValues)
+		for n, row := range rows {
+			if r.source.Must(fmt.Sprintf("INSERT INTO foreign_rows VALUES (%d%s)", n, row)); n == len(rows)/2 {
+				r.must("", "foreign_rows")
+			}
+		}
+		r.must("finish", "foreign_rows")
+		r.client.Expect("SELECT COUNT(*) FROM foreign_rows", "12")
 	})
 }
 
