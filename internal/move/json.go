@@ -23,6 +23,7 @@ const (
 	pathsPerQuery  = 1000
 	// exactDigits is how long a number may be for MySQL's JSON parser to read it without error.
 	exactDigits = 15
+	invalidPath = 3143
 )
 
 func isExpression(cell wire.Cell) bool { return len(cell) > 0 && cell[0] == expressionMark }
@@ -185,7 +186,9 @@ func (w *worker) askKinds(from Source, column int, documents []document) error {
 		}
 		sql = append(sql, "),CRC32("+name+"),"+readsOf(l.from)+" FROM "+from.quoted()+" WHERE "+matching(l.from, rows)...)
 		result, err := conn.Query(string(sql))
-		if err != nil {
+		if wire.Code(err) == invalidPath { // MySQL 5.7 cannot name an empty key
+			continue
+		} else if err != nil {
 			return err
 		}
 		for _, row := range result.Rows {

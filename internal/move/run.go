@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
 	"golang.org/x/time/rate"
 
 	"myhub/internal/session"
+	"myhub/internal/wire"
 )
 
 const (
@@ -74,7 +77,7 @@ func (m *Manager) work(ctx context.Context, t *tenure, drive func(context.Contex
 	}
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	r.helpers.Go(r.watchTenure)
-	var driven error = errRestart
+	driven := errRestart
 	err := r.open()
 	if err == nil {
 		err = r.loop(func() {
@@ -91,8 +94,19 @@ func (m *Manager) work(ctx context.Context, t *tenure, drive func(context.Contex
 	}
 	if err = context.Cause(r.ctx); driven == nil {
 		return nil
+	} else if isLasting(err) {
+		err = Pausef("%v", err)
 	}
 	return cmp.Or(r.noteFailure(err), err)
+}
+
+// isLasting reports whether a server has refused a value or a statement, as it would again.
+func isLasting(err error) bool {
+	e, ok := errors.AsType[*wire.Error](err)
+	if !ok || isDenied(err) || isMissing(err) || e.Code == mysql.ER_TOO_MANY_USER_CONNECTIONS || e.Code == mysql.ER_USER_LIMIT_REACHED {
+		return false
+	}
+	return e.State == "42000" || strings.HasPrefix(e.State, "22") || strings.HasPrefix(e.State, "23")
 }
 
 // noteFailure stores the cause beside the progress that was last saved, since later progress may be half done.

@@ -90,6 +90,20 @@ func TestDuplicateInTarget(t *testing.T) {
 	})
 }
 
+// What a server would refuse again pauses the import, and is not retried for ever.
+func TestRefusedValues(t *testing.T) {
+	each(t, hubtest.Config{}, func(t *testing.T, r *rig) {
+		r.source.Must("CREATE TABLE strict (id INT PRIMARY KEY, n INT, shape GEOMETRY)", "INSERT INTO strict SELECT n, n, NULL FROM "+numbers(20))
+		r.client.Must("CREATE TABLE strict (id INT PRIMARY KEY, n INT, shape POINT, CONSTRAINT small CHECK (n < 20))")
+		r.refused("", "strict", []string{"paused", "small"})
+		r.source.Must("UPDATE strict SET n = 0, shape = ST_GeomFromText('LINESTRING(0 0, 1 1)') WHERE id = 20")
+		r.refused("start", "strict", []string{"paused"})
+		r.source.Must("UPDATE strict SET shape = NULL")
+		r.must("start", "strict")
+		r.finish("strict")
+	})
+}
+
 func TestReverseKey(t *testing.T) {
 	each(t, hubtest.Config{
 		Tables: hubtest.Table("mirrored", "id", "halves", "id BIGINT AUTO_INCREMENT PRIMARY KEY, parent BIGINT, n INT", `idType="bit-reversed"`),
