@@ -51,7 +51,7 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 			p.bulky.Store(bulky)
 		}
 	}()
-	announced, err := gatherKeepingDates(c, g, plain)
+	announced, err := gatherAs(c, g, plain)
 	if errors.Is(err, errAltered) && !announced && plain != nil {
 		p.byCharset.Store(charset, []wire.Column(nil))
 		_, err = gatherAs(c, g, nil)

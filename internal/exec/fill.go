@@ -161,7 +161,7 @@ func (f *filling) fetch(index int) error {
 		settings = withoutModes(settings, "ONLY_FULL_GROUP_BY")
 	}
 	g := gather{unit: cp.Unit, targets: targets, sql: cp.fragment(f.types[index], also, rows), access: cp.access(), columns: loader.start, row: loader.add}
-	if err := f.with(settings, func() error { return g.runKeepingDates(f.Call, f.types[index]) }); err != nil {
+	if err := f.with(settings, func() error { return g.run(f.Call) }); err != nil {
 		return err
 	}
 	return loader.finish()
