@@ -33,7 +33,9 @@ func (c *Column) Transfer() Transfer {
 		return Transfer{Read: "(%s)+0e0", quoted: true}
 	case Bit, Year, Enum, Set:
 		return Transfer{Read: "CAST(%s AS UNSIGNED)"}
-	case Date, DateTime, Time:
+	case Date, DateTime: // as text, since a union may zero a date such as 2024-05-00
+		return Transfer{Read: "CAST(%s AS BINARY)", quoted: true}
+	case Time:
 		return Transfer{Read: "%s", quoted: true}
 	case Timestamp: // local time is ambiguous when the clocks go back
 		return Transfer{Read: "IFNULL(UNIX_TIMESTAMP(%s),(%s)*0)", before: "IFNULL(FROM_UNIXTIME(NULLIF(", after: ",0)),'0000-00-00')"}

@@ -135,8 +135,8 @@ func (b *batch) read() error {
 	if b.got, err = conn.Next(); err != nil {
 		return err
 	}
-	last, union := len(b.columns), b.wanted[0].part != b.wanted[len(b.wanted)-1].part
-	if len(b.got) != last+1 || !b.got[last].IsInteger() || !sameEncodings(b.columns, b.got[:last]) || union && !survivesUnion(b.columns) {
+	last := len(b.columns)
+	if len(b.got) != last+1 || !b.got[last].IsInteger() || !sameEncodings(b.columns, b.got[:last]) || b.isUnion() && !survivesUnion(b.columns) {
 		return errUnmergeable
 	}
 	b.rows, b.found = b.rows[:0], b.found[:0]
@@ -152,8 +152,11 @@ func (b *batch) read() error {
 	return nil
 }
 
+func (b *batch) isUnion() bool { return b.wanted[0].part != b.wanted[len(b.wanted)-1].part }
+
 func (b *batch) keep(row []byte) (err error) {
-	if b.cells, err = wire.Text.SplitRow(b.got, row, b.cells); err != nil || len(b.rows) > maxBatchBytes {
+	if b.cells, err = wire.Text.SplitRow(b.got, row, b.cells); err != nil || len(b.rows) > maxBatchBytes ||
+		b.isUnion() && hasZeroDate(wire.Text, b.got, b.cells) {
 		return errUnmergeable
 	}
 	digits := b.cells[len(b.columns)]

@@ -61,8 +61,13 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 
 func gatherAs(c *Call, g gather, plain []wire.Column) (announced bool, err error) {
 	var result []wire.Column
-	announce, unseen := g.columns, g.ahead()
+	pass, unseen := g.columns, g.ahead()
+	announce := func() error {
+		announced = true
+		return pass(result)
+	}
 	g.separate, g.preview = g.separate || plain == nil, true
+	held := joinsDates(&g, plain)
 	g.columns = func(got []wire.Column) error {
 		if result == nil {
 			result = restore(c, plain, got)
@@ -70,13 +75,16 @@ func gatherAs(c *Call, g gather, plain []wire.Column) (announced bool, err error
 		if !sameEncodings(result, got) {
 			return errAltered
 		}
-		if unseen--; unseen != 0 {
+		if unseen--; unseen != 0 || held {
 			return nil
 		}
-		announced = true
-		return announce(result)
+		return announce()
 	}
-	err = g.run(c)
+	if held {
+		err = gatherHeld(c, g, plain, announce)
+	} else {
+		err = g.run(c)
+	}
 	return announced, err
 }
 

@@ -61,7 +61,9 @@ func TestSoak(t *testing.T) {
 		defer working.Wait()
 		defer stop()
 		for i := range clients {
-			working.Go(func() { b.work(ctx, t, []string{r.steady.Addr, r.mortal.Addr}[i%2], rand.New(rand.NewPCG(1, uint64(i)))) })
+			working.Go(func() {
+				b.work(ctx, t, []string{r.steady.Addr, r.mortal.Addr}[i%2], rand.New(rand.NewPCG(1, uint64(i))))
+			})
 		}
 		var samples []usage
 		for began, round := time.Now(), 0; time.Since(began) < *duration; round++ {
