@@ -99,7 +99,7 @@ func (t *Tx) commitInTwoPhases() error {
 		}
 		switch {
 		case b == anchor:
-			return []string{t.ledger.insert(t.id, committed)}
+			return []string{t.ledger.insert(t.id, committed, t.coordinator.topology.Load().covering(t.branches))}
 		case b.access == Write:
 			return []string{"XA END " + b.name, "XA PREPARE " + b.name}
 		}

@@ -60,6 +60,7 @@ func (c *Coordinator) Start(ctx context.Context) {
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.workers.Go(func() { c.keepRecovering(ctx) })
 	c.workers.Go(func() { c.keepPruning(ctx) })
+	c.workers.Go(func() { c.keepAdopting(ctx) })
 	c.workers.Go(func() { (&watcher{Coordinator: c}).run(ctx) })
 }
 
@@ -99,9 +100,10 @@ func (c *Coordinator) warnOnce(server *backend.Server, message string) {
 type topology struct {
 	nodes []*backend.Node
 	// servers have one node each, the same for every hub. It is empty if nothing can span servers.
-	servers []*backend.Node
-	ledgers sync.Map // ledgerPlace to *ledger
-	notices sync.Map // ledgerPlace to whether the format of its notices is known
+	servers     []*backend.Node
+	fingerprint uint32
+	ledgers     sync.Map // ledgerPlace to *ledger
+	notices     sync.Map // ledgerPlace to whether the format of its notices is known
 }
 
 func newTopology(cluster *backend.Cluster) *topology {
@@ -117,6 +119,7 @@ func newTopology(cluster *backend.Cluster) *topology {
 	if len(top.servers) == 1 {
 		top.servers = nil
 	}
+	top.fingerprint = fingerprintOf(top.servers)
 	return top
 }
 

@@ -76,7 +76,7 @@ func (top *topology) ensureLedger(ctx context.Context, node *backend.Node) (*led
 		return l, err
 	}
 	_, err := node.Server.Query(ctx, "CREATE TABLE IF NOT EXISTS "+node.Table(ledgerTable)+
-		" (began BIGINT UNSIGNED NOT NULL, hub BIGINT UNSIGNED NOT NULL, committed TINYINT NOT NULL, PRIMARY KEY (began, hub))"+
+		" (began BIGINT UNSIGNED NOT NULL, hub BIGINT UNSIGNED NOT NULL, committed TINYINT NOT NULL, servers INT UNSIGNED NOT NULL, PRIMARY KEY (began, hub))"+
 		" ENGINE=InnoDB COMMENT="+sqltext.QuoteString(fmt.Sprintf(ledgerComment, ledgerFormat, rand.Text())))
 	if err != nil {
 		return nil, errNoLedger(node, "cannot be created (error "+strconv.Itoa(int(wire.Code(err)))+")")
@@ -131,8 +131,8 @@ func errNoLedger(node *backend.Node, problem string) error {
 	return wire.Errorf(mysql.ER_XAER_RMERR, "The table of commit decisions on server '%s' %s", node.Server.Name, problem)
 }
 
-func (l *ledger) insert(tx txID, o outcome) string {
-	return fmt.Sprintf("INSERT INTO %s VALUES (%d,%d,%d)", l.table, tx.began, tx.hub, o)
+func (l *ledger) insert(tx txID, o outcome, servers uint32) string {
+	return fmt.Sprintf("INSERT INTO %s VALUES (%d,%d,%d,%d)", l.table, tx.began, tx.hub, o, servers)
 }
 
 // lookUp reads the stored decision, in a transaction of its own.
@@ -167,7 +167,7 @@ func (l *ledger) force(ctx context.Context, tx txID, anchor uint32) (outcome, er
 			return undecided, err
 		}
 	}
-	switch _, err = l.node.Server.Query(ctx, l.insert(tx, aborted)); {
+	switch _, err = l.node.Server.Query(ctx, l.insert(tx, aborted, 0)); {
 	case err == nil:
 		return aborted, nil
 	case wire.Code(err) == mysql.ER_DUP_ENTRY:

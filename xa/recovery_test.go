@@ -193,7 +193,7 @@ func TestPruningKeepsWhatIsNeeded(t *testing.T) {
 		var inDoubt txID
 		must(t, k.direct[0].QueryRow("SELECT began, hub FROM _myhub_commits").Scan(&inDoubt.began, &inDoubt.hub))
 		must(t, h.transfer(2, 3), h.transfer(2, 3))
-		k.exec(0, fmt.Sprintf("INSERT INTO _myhub_commits VALUES (1, 1, 1), (2, 1, 0), (%d, 1, 0)", time.Now().UnixMicro()))
+		k.exec(0, fmt.Sprintf("INSERT INTO _myhub_commits VALUES (1, 1, 1, 0), (2, 1, 0, 0), (%d, 1, 0, 0)", time.Now().UnixMicro()))
 		h.spent.add(h.topology.Load().knownLedger(h.nodes[0]), inDoubt)
 		spent := h.spent.take()
 
@@ -208,6 +208,33 @@ func TestPruningKeepsWhatIsNeeded(t *testing.T) {
 		}
 		k.startHub()
 		k.expect(99, 101)
+	})
+}
+
+func TestDecisionsOfADeadHubArePruned(t *testing.T) {
+	eachFlavor(t, func(t *testing.T, k *bank) {
+		const count = "SELECT COUNT(*) FROM _myhub_commits"
+		dead, h := k.newHub(), k.newHub()
+		must(t, dead.transfer(2, 3), dead.transfer(2, 3))
+		expectCode(t, dead.breakAt(step{0, "COMMIT", true, true}, dead.die), 1180)
+		left := func() int {
+			h.adoptOrphans(t.Context(), time.Now())
+			h.prune(t.Context(), h.spent.take(), false)
+			return k.number(0, count)
+		}
+		if n := left(); n != 3 {
+			t.Fatalf("a hub that knows the servers by other addresses left %d decisions of 3", n)
+		}
+		h.topology.Load().fingerprint = dead.topology.Load().fingerprint
+		if n := left(); n == 0 {
+			t.Fatal("the decision of a branch in doubt is gone")
+		}
+		k.startHub()
+		k.expect(99, 101)
+		eventually(t, "all are pruned", func() bool {
+			time.Sleep(150 * time.Millisecond) // or InnoDB does not refresh its list
+			return left() == 0
+		})
 	})
 }
 

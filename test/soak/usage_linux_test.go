@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"myhub/internal/hubtest"
 )
@@ -74,10 +75,23 @@ func (r *rig) expectLevel(t *testing.T, steadyID string, atRest usage, samples [
 		return len(own) <= clients*len(samples) && last.Goroutines <= atRest.Goroutines+4 && last.Descriptors <= atRest.Descriptors+2*idleConnections &&
 			last.Connections <= atRest.Connections+4*idleConnections
 	})
-	peak := func(samples []usage) int {
-		return slices.MaxFunc(samples, func(a, b usage) int { return a.MemoryMB - b.MemoryMB }).MemoryMB
+	early := samples[:(len(samples)+1)/2]
+	if was, is := peak(early, memory), peak(samples, memory); is > was+slackMB {
+		t.Errorf("memory grew from %d MB in the first half to %d MB", was, is)
 	}
-	if half := (len(samples) + 1) / 2; peak(samples) > peak(samples[:half])+slackMB {
-		t.Errorf("memory grew from %d MB in the first half to %d MB", peak(samples[:half]), peak(samples))
+	// What a killed hub leaves takes a minute to go, so only a long run can show this level.
+	if was, is := peak(early, bookkeeping), peak(samples, bookkeeping); *duration >= 10*time.Minute && is > was*3/2 {
+		t.Errorf("the hubs' own rows grew from %d in the first half to %d", was, is)
 	}
+}
+
+func memory(u usage) int { return u.MemoryMB }
+
+func bookkeeping(u usage) int { return u.Bookkeeping }
+
+func peak(samples []usage, of func(usage) int) (most int) {
+	for _, u := range samples {
+		most = max(most, of(u))
+	}
+	return most
 }
