@@ -32,6 +32,9 @@ func TestOddDatesSurvive(t *testing.T) {
 				pair.Compare(query)
 				pair.ComparePrepared(query)
 			}
+			if got := pair.Hub.Must("SELECT moment, stamp FROM events WHERE id IN (0, 1)"); got.Warnings > 0 {
+				t.Errorf("%d warnings", got.Warnings)
+			}
 			var clients sync.WaitGroup
 			for i := range 8 { // at once, so that their lookups are merged
 				c, query := hub.Connect(t), fmt.Sprint("SELECT day, moment FROM events WHERE id = ", i%4)
