@@ -137,16 +137,16 @@ type Call struct {
 	explaining bool
 
 	// Memory that is reused.
-	output  sqltext.Output
-	params  []wire.Param
-	conns   []*backend.Conn
-	sets    []rules.Set
-	values  []sqltext.Value
-	digits  []byte
-	keyPart [][]int32
-	member  member
-	leader  leader
-	retried retriedSink
+	output     sqltext.Output
+	params     []wire.Param
+	conns      []*backend.Conn
+	sets       []rules.Set
+	values     []sqltext.Value
+	digits     []byte
+	placedKeys []placedKeys
+	member     member
+	leader     leader
+	retried    retriedSink
 }
 
 // maxRetained bounds the scratch memory that an idle session keeps.
@@ -163,7 +163,7 @@ func (c *Call) Begin(engine *Engine, statement *sqltext.Statement, params []wire
 // End lets go of what a large statement needed.
 func (c *Call) End() {
 	if cap(c.output.SQL)+cap(c.digits)+cap(c.member.row) > maxRetained {
-		c.output, c.params, c.values, c.digits, c.keyPart, c.member.row = sqltext.Output{}, nil, nil, nil, nil, nil
+		c.output, c.params, c.values, c.digits, c.placedKeys, c.member.row = sqltext.Output{}, nil, nil, nil, nil, nil
 	}
 	clear(c.params)
 	clear(c.values)

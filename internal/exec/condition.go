@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"myhub/internal/sqltext"
 	"myhub/rules"
 )
@@ -107,51 +105,4 @@ func (c *Call) narrowByWeight(table *Table, into *rules.Set) (done bool, err err
 		}
 	}
 	return true, nil
-}
-
-// A KeyList is the list of "key IN (...)" where every item is a plain value.
-type KeyList struct {
-	Table    int
-	Operands []Operand
-	Whole    sqltext.Template
-}
-
-// fillKeyList writes the values that lie in the current part. The others cannot match there.
-func (c *Call) fillKeyList(out *sqltext.Output, index int) {
-	for len(c.keyPart) <= index {
-		c.keyPart = append(c.keyPart, c.placeKeys(&c.scope.KeyLists[len(c.keyPart)]))
-	}
-	list, parts := &c.scope.KeyLists[index], c.keyPart[index]
-	if !slices.Contains(parts, int32(c.part)) {
-		list.Whole.Render(out, c.Statement, c)
-		return
-	}
-	for i, operand := range list.Operands {
-		if parts[i] == int32(c.part) {
-			if operand.Kind == NegatedHole {
-				out.SQL = append(out.SQL, '-')
-			}
-			out.AppendHole(c.Statement, int(operand.Hole))
-			out.SQL = append(out.SQL, ',')
-		}
-	}
-	out.SQL = out.SQL[:len(out.SQL)-1]
-}
-
-// placeKeys returns nil if the list must stay whole: where its types are mixed, since one value
-// can change how the others compare, and where it is prepared, since each length is a new statement.
-func (c *Call) placeKeys(list *KeyList) []int32 {
-	table := &c.scope.Tables[list.Table]
-	parts, kind := make([]int32, len(list.Operands)), c.Value(list.Operands[0]).Kind
-	var set rules.Set
-	for i, operand := range list.Operands {
-		v := [1]sqltext.Value{c.Value(operand)}
-		set.Reset(len(table.Parts))
-		table.Placement.NarrowIn(v[:], c.env, &set)
-		if len(c.Params) > 0 || v[0].Kind != kind || set.Count() > 1 {
-			return nil
-		}
-		parts[i] = int32(set.First())
-	}
-	return parts
 }

@@ -48,7 +48,7 @@ type Table struct {
 
 // enter makes the scope the call's, and finds the sub-tables that the statement's values allow.
 func (c *Call) enter(scope *Scope) error {
-	c.scope, c.digits, c.keyPart = scope, c.digits[:0], c.keyPart[:0]
+	c.scope, c.digits, c.placedKeys = scope, c.digits[:0], c.placedKeys[:0]
 	c.SubTables = 0
 	for len(c.parts) < len(scope.Tables) {
 		c.parts, c.bound = append(c.parts, rules.Set{}), append(c.bound, nil)
