@@ -129,7 +129,7 @@ func readRecords(conn *backend.Conn, home *backend.Node, where string) ([]*recor
 		}
 		age := time.Duration(cellNumber(row[8])) * time.Microsecond
 		r.Schema, r.Table, r.Updated = string(row[1]), string(row[2]), time.Now().Add(-age)
-		if r.free || age > 3*saveTime {
+		if r.free || r.Phase == Retrying || age > 3*saveTime {
 			r.Lag += age
 		}
 		records[i] = r

@@ -114,7 +114,7 @@ func TestKilledInEveryPhase(t *testing.T) {
 
 // A comparison finds the two sides equal while the source is being written.
 func TestComparesOnline(t *testing.T) {
-	each(t, plain("busy"), func(t *testing.T, r *rig) {
+	each(t, plain("busy"), func(r *rig) {
 		r.create("busy", 200)
 		stop := r.churn("busy", 200)
 		r.must("", "busy")
@@ -150,13 +150,13 @@ func TestLostSource(t *testing.T) {
 }
 
 func TestAnotherHubTakesOver(t *testing.T) {
-	each(t, plain("shared"), func(t *testing.T, r *rig) {
+	each(t, plain("shared"), func(r *rig) {
 		r.create("shared", 100)
 		stop := r.churn("shared", 100)
 		r.must("", "shared")
 		other := *r
-		other.Hub = r.Twin(t, r.config)
-		other.client = other.Connect(t)
+		other.Hub = r.Twin(r.t, r.config)
+		other.client = other.Connect(r.t)
 		other.client.Refused(1290, "DELETE FROM shared")
 		other.must("stop", "shared")
 		r.awaitStatus("shared", "stopped")

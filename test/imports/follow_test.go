@@ -7,16 +7,17 @@ import (
 
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
+	"myhub/internal/sandbox/sandboxtest"
 )
 
 func TestCommands(t *testing.T) {
-	each(t, plain("t"), func(t *testing.T, r *rig) {
+	each(t, plain("t"), func(r *rig) {
 		r.create("t", 300)
 		r.refused("status", "t", []string{"is not being imported"})
 		r.must("", "t", "-check")
 		r.client.Expect("SELECT COUNT(*) FROM t", "0")
 		if out := r.must("", "t"); !strings.Contains(out, "300 rows") {
-			t.Errorf("import printed %q", out)
+			r.t.Errorf("import printed %q", out)
 		}
 		r.expectEqual("SELECT * FROM t")
 		r.refused("", "t", []string{"already has the import"})
@@ -30,15 +31,15 @@ func TestCommands(t *testing.T) {
 		r.awaitStatus("t", "following", "copied:   300 rows", "applied:  18 ", "lag:      0s")
 		r.must("stop", "t")
 		r.source.Must("DELETE FROM t WHERE id > 100")
-		r.Restart(t, r.config)
-		r.client = r.Connect(t)
+		r.Restart(r.t, r.config)
+		r.client = r.Connect(r.t)
 		r.client.Refused(1290, "DELETE FROM t")
 		r.awaitStatus("t", "stopped")
 		r.client.Expect("SELECT COUNT(*) FROM t", "300")
 		r.must("start", "t")
 		r.expectEqual("SELECT * FROM t")
 
-		r.Node(t, "n1").Must("UPDATE t_0 SET v = 'wrong' WHERE id = 12", "DELETE FROM t_1 WHERE id = 13", "INSERT INTO t_0 VALUES (400, '')")
+		r.Node(r.t, "n1").Must("UPDATE t_0 SET v = 'wrong' WHERE id = 12", "DELETE FROM t_1 WHERE id = 13", "INSERT INTO t_0 VALUES (400, '')")
 		r.refused("finish", "t", []string{"id=12 has other values in `v`", "id=13 is missing from the target", "id=400 is only in the target", "-resync"})
 		r.must("start", "t", "-resync")
 		r.must("compare", "t")
@@ -50,7 +51,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestStartingPoints(t *testing.T) {
-	each(t, plain("latest", "given"), func(t *testing.T, r *rig) {
+	each(t, plain("latest", "given"), func(r *rig) {
 		r.create("latest", 5)
 		r.must("", "latest", "-from=latest")
 		r.source.Must("INSERT INTO latest VALUES (6, 'new')", "DELETE FROM latest WHERE id = 1")
@@ -72,7 +73,7 @@ func TestStartingPoints(t *testing.T) {
 }
 
 func TestTruncateAndSavepoints(t *testing.T) {
-	each(t, plain("emptied"), func(t *testing.T, r *rig) {
+	each(t, plain("emptied"), func(r *rig) {
 		r.create("emptied", 50)
 		r.source.Must("CREATE TABLE loose (n INT) ENGINE=MyISAM", "CREATE TABLE other (emptied INT)")
 		r.must("", "emptied")
@@ -89,8 +90,11 @@ func TestTruncateAndSavepoints(t *testing.T) {
 	})
 }
 
+// It runs alone, since a transaction that stays prepared makes other imports from that server resync.
 func TestXA(t *testing.T) {
-	each(t, plain("branches"), func(t *testing.T, r *rig) {
+	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
+		t.Parallel()
+		r := newRig(t, flavor, nil, plain("branches"))
 		r.create("branches", 20)
 		prepare := func(name, write string) func(decision string) {
 			conn, xid := r.onSource(), fmt.Sprintf("'%s', '%s'", name, r.Schema)
@@ -105,8 +109,8 @@ func TestXA(t *testing.T) {
 		r.client.Expect("SELECT id FROM branches WHERE id IN (1, 3, 101, 102) OR v = 'one phase' ORDER BY id", "1; 3; 4")
 		r.refused("finish", "branches", []string{"prepared XA transaction"})
 
-		r.Restart(t, r.config)
-		r.client = r.Connect(t)
+		r.Restart(r.t, r.config)
+		r.client = r.Connect(r.t)
 		committed("COMMIT")
 		undone("ROLLBACK")
 		r.awaitEqual("branches")
@@ -118,7 +122,7 @@ func TestXA(t *testing.T) {
 }
 
 func TestPauses(t *testing.T) {
-	each(t, plain("watched"), func(t *testing.T, r *rig) {
+	each(t, plain("watched"), func(r *rig) {
 		r.create("watched", 30)
 		r.must("", "watched")
 		r.source.Must("INSERT INTO watched VALUES (31, 'before')", "ALTER TABLE watched ADD extra INT DEFAULT 5", "UPDATE watched SET extra = id WHERE id < 9")
@@ -155,13 +159,13 @@ func TestPauses(t *testing.T) {
 }
 
 func TestCascades(t *testing.T) {
-	each(t, hubtest.Config{Tables: hubtest.Table("child", "id", "hash4", "id INT PRIMARY KEY, parent INT")}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("child", "id", "hash4", "id INT PRIMARY KEY, parent INT")}, func(r *rig) {
 		r.source.Must("CREATE TABLE top (id INT PRIMARY KEY)",
 			"CREATE TABLE middle (note INT, id INT PRIMARY KEY, top INT, FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE)",
 			"CREATE TABLE child (id INT PRIMARY KEY, parent INT, CONSTRAINT up FOREIGN KEY (parent) REFERENCES middle (id) ON DELETE SET NULL ON UPDATE CASCADE)",
 			"INSERT INTO top VALUES (1), (2)", "INSERT INTO middle VALUES (0, 1, 1), (0, 2, 2)", "INSERT INTO child VALUES (1, 1), (2, 2)")
 		if out := r.must("", "child"); !strings.Contains(out, "`up`") {
-			t.Errorf("no note of the foreign key in %q", out)
+			r.t.Errorf("no note of the foreign key in %q", out)
 		}
 		r.source.Must("UPDATE middle SET note = 1", "INSERT INTO top VALUES (3)")
 		r.must("compare", "child")
@@ -176,12 +180,12 @@ func TestCascades(t *testing.T) {
 
 func TestRowWithoutSubTable(t *testing.T) {
 	const rule = `<rule name="span" ruleType="range"><shard nodeDataBase="n1" between="0-2" rowLimit="50"/>%s</rule>`
-	each(t, hubtest.Config{Tables: hubtest.Table("ranged", "id", "span", plainColumns), Rules: fmt.Sprintf(rule, "")}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("ranged", "id", "span", plainColumns), Rules: fmt.Sprintf(rule, "")}, func(r *rig) {
 		r.create("ranged", 120)
 		r.refused("", "ranged", []string{"id=100 has no sub-table", `rule "span"`})
 		r.config.Rules = fmt.Sprintf(rule, `<shard nodeDataBase="n2" between="2-3" rowLimit="50"/>`)
-		if err := r.Reload(t, r.config); err != nil {
-			t.Fatal(err)
+		if err := r.Reload(r.t, r.config); err != nil {
+			r.t.Fatal(err)
 		}
 		r.must("start", "ranged")
 		r.source.Must("INSERT INTO ranged VALUES (-1, '')")
@@ -190,8 +194,8 @@ func TestRowWithoutSubTable(t *testing.T) {
 		r.must("start", "ranged")
 
 		r.config.Rules = fmt.Sprintf(rule, `<shard nodeDataBase="n2" between="2-4" rowLimit="50"/>`)
-		if err := r.Reload(t, r.config); err != nil {
-			t.Fatal(err)
+		if err := r.Reload(r.t, r.config); err != nil {
+			r.t.Fatal(err)
 		}
 		r.source.Must("INSERT INTO ranged VALUES (170, 'in the new shard')")
 		r.awaitEqual("ranged")
@@ -201,7 +205,7 @@ func TestRowWithoutSubTable(t *testing.T) {
 
 func TestCompressedAndMinimalEvents(t *testing.T) {
 	const columns = "id INT PRIMARY KEY, v TEXT, j JSON"
-	each(t, hubtest.Config{Tables: hubtest.Table("packed", "id", "hash4", columns)}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("packed", "id", "hash4", columns)}, func(r *rig) {
 		r.source.Must("CREATE TABLE packed ("+columns+")", `INSERT INTO packed SELECT n, '', JSON_OBJECT('a', 1, 'b', REPEAT('b', 99)) FROM `+numbers(9))
 		r.must("", "packed")
 		if r.source.Must("SET binlog_row_image = 'MINIMAL'"); r.Flavor == sandbox.MySQL {

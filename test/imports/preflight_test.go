@@ -49,7 +49,7 @@ func TestUnreadySource(t *testing.T) {
 
 func TestUnfitTables(t *testing.T) {
 	const target = "id INT PRIMARY KEY, n INT NOT NULL DEFAULT 0, v VARCHAR(10), UNIQUE (v)"
-	each(t, hubtest.Config{Tables: hubtest.Table("t", "id", "hash4", target)}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("t", "id", "hash4", target)}, func(r *rig) {
 		r.refused("", "t", []string{"does not exist"})
 		for create, wants := range map[string][]string{
 			"(id INT, v VARCHAR(10) UNIQUE)":                               {"no primary key", "ALTER TABLE"},
@@ -62,8 +62,8 @@ func TestUnfitTables(t *testing.T) {
 			r.refused("", "t", wants)
 		}
 		for _, args := range [][]string{{"old.t", "{schema}.t"}, {"new.db.t", "{schema}.t"}, {"old.db.t", "t"}, {"old.db.t", "none.t"}, {"h1.{schema}_n1.t_0", "{schema}.t"}} {
-			if _, err := r.Command(t, "import", args...); err == nil {
-				t.Errorf("import %q succeeded", args)
+			if _, err := r.Command(r.t, "import", args...); err == nil {
+				r.t.Errorf("import %q succeeded", args)
 			}
 		}
 		r.source.Must("DROP TABLE t", "CREATE TABLE t ("+target+")")
@@ -72,13 +72,13 @@ func TestUnfitTables(t *testing.T) {
 }
 
 func TestNewerRecord(t *testing.T) {
-	each(t, plain("t"), func(t *testing.T, r *rig) {
+	each(t, plain("t"), func(r *rig) {
 		r.create("t", 3)
 		r.must("", "t")
 		r.Stop()
-		r.Node(t, "n1").Must("UPDATE _myhub_moves SET format = 2, job = 'other'")
-		r.Restart(t, r.config)
-		r.Connect(t).Refused(1290, "DELETE FROM t")
+		r.Node(r.t, "n1").Must("UPDATE _myhub_moves SET format = 2, job = 'other'")
+		r.Restart(r.t, r.config)
+		r.Connect(r.t).Refused(1290, "DELETE FROM t")
 		r.awaitStatus("t", "paused", "format 2")
 		r.refused("cancel", "t", []string{"upgrade the hub"})
 	})

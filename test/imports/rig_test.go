@@ -37,8 +37,8 @@ func eachFlavor(t *testing.T, test func(*testing.T, sandbox.Flavor)) {
 	})
 }
 
-func each(t *testing.T, config hubtest.Config, test func(*testing.T, *rig)) {
-	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) { test(t, newRig(t, flavor, nil, config)) })
+func each(t *testing.T, config hubtest.Config, test func(*rig)) {
+	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) { test(newRig(t, flavor, nil, config)) })
 }
 
 // newRig takes the reference server unless it is given another. A config with Hosts has the host already.

@@ -13,7 +13,7 @@ func TestGlobalAndUnshardedTargets(t *testing.T) {
 	const columns = "id INT AUTO_INCREMENT PRIMARY KEY, v VARCHAR(40)"
 	config := plain("spread")
 	config.Tables += hubtest.GlobalTable("everywhere", columns)
-	each(t, config, func(t *testing.T, r *rig) {
+	each(t, config, func(r *rig) {
 		for _, table := range []string{"everywhere", "home"} {
 			r.source.Must("CREATE TABLE "+table+" ("+columns+")", "INSERT INTO "+table+" SELECT n, n FROM "+numbers(40))
 		}
@@ -27,16 +27,16 @@ func TestGlobalAndUnshardedTargets(t *testing.T) {
 			r.source.Must("DELETE FROM " + table + " WHERE id > 30")
 			r.awaitEqual(table)
 		}
-		r.Node(t, "n2").Must("DELETE FROM everywhere WHERE id = 5")
+		r.Node(r.t, "n2").Must("DELETE FROM everywhere WHERE id = 5")
 		r.refused("compare", "everywhere", []string{"id=5 is missing"})
 		r.must("start", "everywhere", "-resync")
 		r.finish("everywhere")
 		r.finish("home")
 		for _, node := range []string{"main", "n1", "n2"} {
-			r.Node(t, node).Expect("SELECT COUNT(*) FROM everywhere", "30")
+			r.Node(r.t, node).Expect("SELECT COUNT(*) FROM everywhere", "30")
 		}
 		if id := r.client.Must("INSERT INTO home (v) VALUES ('')").InsertID; id <= 40 {
-			t.Errorf("the id %d of a deleted row is given out again", id)
+			r.t.Errorf("the id %d of a deleted row is given out again", id)
 		}
 	})
 }
@@ -44,8 +44,8 @@ func TestGlobalAndUnshardedTargets(t *testing.T) {
 // Unique values pass from row to row during the copy and after it, and hold across sub-tables in the end.
 func TestUniqueKeysAndIDs(t *testing.T) {
 	const columns = "id INT AUTO_INCREMENT PRIMARY KEY, email VARCHAR(40), UNIQUE (email)"
-	each(t, hubtest.Config{Tables: hubtest.Table("members", "id", "hash4", columns)}, func(t *testing.T, r *rig) {
-		twin := r.Twin(t, r.config).Connect(t)
+	each(t, hubtest.Config{Tables: hubtest.Table("members", "id", "hash4", columns)}, func(r *rig) {
+		twin := r.Twin(r.t, r.config).Connect(r.t)
 		twin.Must("INSERT INTO members (email) VALUES ('early')", "DELETE FROM members")
 		r.source.Must("CREATE TABLE members ("+columns+")", "INSERT INTO members SELECT n, n FROM "+numbers(2000))
 		imported := r.inBackground("", "members", "-rate=1000")
@@ -60,7 +60,7 @@ func TestUniqueKeysAndIDs(t *testing.T) {
 		imported()
 		rotate(200)
 		r.finish("members")
-		hubtest.Await(t, "the other hub takes writes", func() bool { return twin.Query("DELETE FROM members WHERE id = 0").Err == nil })
+		hubtest.Await(r.t, "the other hub takes writes", func() bool { return twin.Query("DELETE FROM members WHERE id = 0").Err == nil })
 		for _, client := range []*hubtest.Conn{r.client, twin} {
 			expectUnique := func() {
 				for id := range 4 {
@@ -68,10 +68,10 @@ func TestUniqueKeysAndIDs(t *testing.T) {
 				}
 			}
 			if id := client.Must("INSERT INTO members (email) VALUES (NULL)").InsertID; id <= 2000 {
-				t.Errorf("generated the id %d, among the imported ones", id)
+				r.t.Errorf("generated the id %d, among the imported ones", id)
 			}
 			expectUnique()
-			hubtest.Await(t, "the claims are filled", func() bool { return r.Node(t, "n1").Must("SELECT MIN(filled) FROM _myhub_unique").String() == "1" })
+			hubtest.Await(r.t, "the claims are filled", func() bool { return r.Node(r.t, "n1").Must("SELECT MIN(filled) FROM _myhub_unique").String() == "1" })
 			expectUnique()
 			client.Expect("SELECT id FROM members WHERE email = '1601'", "1")
 		}
@@ -80,7 +80,7 @@ func TestUniqueKeysAndIDs(t *testing.T) {
 
 // Values that only the target calls equal are never dropped silently.
 func TestDuplicateInTarget(t *testing.T) {
-	each(t, hubtest.Config{}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{}, func(r *rig) {
 		r.source.Must("CREATE TABLE names (name VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY)", "INSERT INTO names VALUES ('a'), ('A'), ('b')")
 		r.client.Must("CREATE TABLE names (name VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY)")
 		r.refused("", "names", []string{"paused", "Duplicate entry"})
@@ -92,7 +92,7 @@ func TestDuplicateInTarget(t *testing.T) {
 
 // What a server would refuse again pauses the import, and is not retried for ever.
 func TestRefusedValues(t *testing.T) {
-	each(t, hubtest.Config{}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{}, func(r *rig) {
 		r.source.Must("CREATE TABLE strict (id INT PRIMARY KEY, n INT, shape GEOMETRY)", "INSERT INTO strict SELECT n, n, NULL FROM "+numbers(20))
 		r.client.Must("CREATE TABLE strict (id INT PRIMARY KEY, n INT, shape POINT, CONSTRAINT small CHECK (n < 20))")
 		r.refused("", "strict", []string{"paused", "small"})
@@ -108,7 +108,7 @@ func TestReverseKey(t *testing.T) {
 	each(t, hubtest.Config{
 		Tables: hubtest.Table("mirrored", "id", "halves", "id BIGINT AUTO_INCREMENT PRIMARY KEY, parent BIGINT, n INT", `idType="bit-reversed"`),
 		Rules:  `<rule name="halves" ruleType="range"><shard nodeDataBase="n1" between="0-2" rowLimit="4611686018427387904"/></rule>`,
-	}, func(t *testing.T, r *rig) {
+	}, func(r *rig) {
 		r.source.Must("CREATE TABLE mirrored (id INT PRIMARY KEY, parent INT, n INT)", "INSERT INTO mirrored SELECT n, NULLIF(n - 1, 0), n FROM "+numbers(100))
 		r.refused("", "mirrored", []string{"`n` cannot be mirrored", "no column `none`"}, "-reverse-key=n,none")
 		r.must("", "mirrored", "-reverse-key=id,parent")
@@ -118,10 +118,10 @@ func TestReverseKey(t *testing.T) {
 		r.must("start", "mirrored")
 		r.must("finish", "mirrored")
 		r.client.Expect("SELECT id, parent FROM mirrored WHERE n = 6", fmt.Sprint(idgen.Reverse(6), ",", idgen.Reverse(5)))
-		r.Node(t, "n1").Expect("SELECT COUNT(*) FROM mirrored_1", "48")
+		r.Node(r.t, "n1").Expect("SELECT COUNT(*) FROM mirrored_1", "48")
 		id, _ := strconv.ParseUint(r.client.Must("INSERT INTO mirrored (n) VALUES (0)", "SELECT LAST_INSERT_ID()").String(), 10, 64)
 		if idgen.Reverse(id) <= 102 {
-			t.Errorf("the generated id %d mirrors %d, which is among the imported ones", id, idgen.Reverse(id))
+			r.t.Errorf("the generated id %d mirrors %d, which is among the imported ones", id, idgen.Reverse(id))
 		}
 	})
 }

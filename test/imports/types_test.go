@@ -205,7 +205,7 @@ func TestEveryRuleKey(t *testing.T) {
 			each(t, hubtest.Config{
 				Tables: hubtest.Table("placed", "k", c.rule, columns, c.attributes, `uniqueKeys="local"`),
 				Rules:  `<rule name="months" ruleType="date" format="ym"><shard nodeDataBase="n1" between="202401-202403"/><shard nodeDataBase="n2" between="202403-202404"/></rule>`,
-			}, func(t *testing.T, r *rig) {
+			}, func(r *rig) {
 				r.source.Must("CREATE TABLE placed (" + columns + ")")
 				for i, value := range c.values {
 					r.source.Must(fmt.Sprintf("INSERT INTO placed VALUES (%d, %s), (10 + %[1]d, %[2]s)", i, value))
@@ -221,7 +221,7 @@ func TestEveryRuleKey(t *testing.T) {
 				// The same rows, written by a client, lie in the same sub-tables.
 				for _, row := range r.source.Must("SELECT id, k FROM placed").Rows {
 					if got := r.client.Prepared("INSERT INTO placed VALUES (?, ?)", row[0], row[1]); got.Code() != 1062 {
-						t.Errorf("row %q is not where a client's would be: %v", row, got)
+						r.t.Errorf("row %q is not where a client's would be: %v", row, got)
 					}
 				}
 			})
@@ -265,13 +265,23 @@ func TestEveryTypeInBulk(t *testing.T) {
 // The binlog has columns that SHOW COLUMNS has not, and a key need not be the primary one, nor come first.
 func TestHiddenColumns(t *testing.T) {
 	const target = "note TEXT, half INT AS (id DIV 2), id INT NOT NULL, UNIQUE (id)"
-	each(t, hubtest.Config{Tables: hubtest.Table("hiding", "id", "hash4", target)}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("hiding", "id", "hash4", target)}, func(r *rig) {
 		index := map[sandbox.Flavor]string{sandbox.MySQL: "KEY ((LENGTH(note)))", sandbox.MariaDB: "UNIQUE (note)"}[r.Flavor]
 		r.source.Must("CREATE TABLE hiding (note TEXT, "+index+")", "ALTER TABLE hiding ADD id INT NOT NULL UNIQUE", "ALTER TABLE hiding ADD half INT AS (id DIV 2) AFTER note",
 			"INSERT INTO hiding (id, note) SELECT n, n FROM "+numbers(9))
 		r.must("", "hiding")
 		r.source.Must("UPDATE hiding SET id = id + 101 WHERE id < 4", "DELETE FROM hiding WHERE id = 5")
 		r.finish("hiding")
+	})
+}
+
+func TestGeneratedRuleKey(t *testing.T) {
+	const columns = "id INT PRIMARY KEY, n INT, v INT, k INT AS (n * 3) VIRTUAL"
+	each(t, hubtest.Config{Tables: hubtest.Table("derived", "k", "hash4", columns, `uniqueKeys="local"`)}, func(r *rig) {
+		r.source.Must("CREATE TABLE derived ("+columns+")", "INSERT INTO derived (id, n) SELECT n, n FROM "+numbers(12))
+		r.must("", "derived")
+		r.source.Must("UPDATE derived SET n = n + 1 WHERE id < 4", "UPDATE derived SET v = 1 WHERE id = 6", "DELETE FROM derived WHERE id > 9", "INSERT INTO derived (id, n) VALUES (20, 7)")
+		r.finish("derived")
 	})
 }
 
@@ -300,7 +310,7 @@ func TestFromTheOtherFlavor(t *testing.T) {
 
 func TestWiderTarget(t *testing.T) {
 	each(t, hubtest.Config{Tables: hubtest.Table("wider", "id", "hash4",
-		"note TEXT, name VARCHAR(300) COLLATE utf8mb4_bin NOT NULL, id BIGINT NOT NULL, added INT DEFAULT 7, PRIMARY KEY (id, name)")}, func(t *testing.T, r *rig) {
+		"note TEXT, name VARCHAR(300) COLLATE utf8mb4_bin NOT NULL, id BIGINT NOT NULL, added INT DEFAULT 7, PRIMARY KEY (id, name)")}, func(r *rig) {
 		var every strings.Builder
 		for b := range 256 {
 			fmt.Fprintf(&every, "%02x", b)
@@ -317,7 +327,7 @@ func TestWiderTarget(t *testing.T) {
 
 func TestLargeRows(t *testing.T) {
 	const columns = "id INT PRIMARY KEY, body LONGBLOB"
-	each(t, hubtest.Config{Tables: hubtest.Table("large", "id", "hash4", columns)}, func(t *testing.T, r *rig) {
+	each(t, hubtest.Config{Tables: hubtest.Table("large", "id", "hash4", columns)}, func(r *rig) {
 		r.source.Must("CREATE TABLE large ("+columns+")", "INSERT INTO large SELECT n, REPEAT(MD5(n), IF(n > 100, 30000, 1)) FROM "+numbers(108))
 		r.must("", "large")
 		r.source.Must("UPDATE large SET id = id + 1001 WHERE id > 104")
