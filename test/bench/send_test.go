@@ -72,8 +72,8 @@ func (s sender) send(tx *sql.Tx, statement string, values ...int) (*sql.Rows, er
 	return prepared.Query(args...)
 }
 
-// read runs a query, and returns the number of its rows.
-func (s sender) read(b *testing.B, query string, values ...int) int {
+// read runs a query.
+func (s sender) read(b *testing.B, query string, values ...int) {
 	rows, err := s.send(nil, query, values...)
-	return count(b, rows, err)
+	count(b, rows, err)
 }

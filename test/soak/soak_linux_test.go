@@ -5,6 +5,7 @@ package soak
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -96,10 +97,9 @@ func (r *rig) disturb(t *testing.T, round int, recovered func()) {
 		},
 		func() error { return r.mortal.Reload(t, config("", 6+round%3)) },
 		func() error {
-			server.Suspend()
-			defer server.Resume()
+			err := server.Suspend()
 			time.Sleep(time.Duration(1+round%3*2) * time.Second)
-			return nil
+			return errors.Join(err, server.Resume())
 		},
 		func() error { return server.Restart(t.Context()) },
 	} {
