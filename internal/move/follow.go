@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -129,107 +128,6 @@ func (r *Run) doubt(server *backend.Server) error {
 	return nil
 }
 
-// apply makes the rows in the target what the readers see of them.
-func (r *Run) apply(changes []change, readers links, renamed []Source) error {
-	w := r.crew[0]
-	earlier := maps.Clone(r.waiting)
-	for pass := 0; pass < 2 && len(changes) > 0; pass++ { // a later row may make room for one that was refused
-		slices.SortFunc(changes, func(a, b change) int {
-			return cmp.Or(cmp.Compare(len(a.row), len(b.row)), cmp.Compare(a.row, b.row), cmp.Compare(a.source, b.source))
-		})
-		for some := range slices.Chunk(slices.Compact(changes), changesPerCommit) {
-			if err := r.rewrite(some, readers, renamed); err != nil {
-				return err
-			}
-			if err := r.ping(); err != nil {
-				return err
-			}
-		}
-		for _, c := range changes {
-			delete(r.waiting, c)
-		}
-		changes = nil
-		for _, refused := range w.refused {
-			changes = append(changes, refused.change)
-		}
-		r.noteRefused(w)
-	}
-	for c, w := range r.waiting {
-		if old := earlier[c]; old != nil {
-			w.tries = old.tries
-		}
-	}
-	return nil
-}
-
-func (r *Run) noteRefused(w *worker) {
-	for _, refused := range w.refused {
-		r.waiting[refused.change] = &wait{cause: refused.cause}
-	}
-	w.refused = nil
-}
-
-// rewrite deletes the rows and inserts those that still exist, in one transaction on each server.
-func (r *Run) rewrite(changes []change, readers links, renamed []Source) error {
-	w, l := r.crew[0], r.layout
-	var old [][]wire.Cell
-	bySource := map[int][][]wire.Cell{}
-	for _, c := range changes {
-		// What cannot be converted is not in the target. It is an error only if the source still has it.
-		if cells := c.row.cells(); l.convert(cells) == nil {
-			old = append(old, cells)
-		}
-		for source := max(c.source, 0); source == c.source || c.source == anySource && source < len(r.plan.Sources); source++ {
-			bySource[source] = append(bySource[source], c.row.cells())
-		}
-	}
-	dealt, err := w.byPart(old)
-	delete(dealt, nowhere)
-	for part, rows := range dealt {
-		if err == nil && len(rows) > 0 {
-			err = w.remove(part, rows)
-		}
-	}
-	for source, rows := range bySource {
-		from := r.plan.Sources[source]
-		conn := readers[from.Server]
-		if renamed != nil {
-			from = renamed[source]
-		}
-		for some := range slices.Chunk(rows, keysPerStatement) {
-			if err == nil {
-				err = w.transfer(source, from, conn, matching(l.from, some)+r.cursors[source].covered(l.from))
-			}
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return w.finish("COMMIT")
-}
-
-// transfer stores the rows that pass a test, a chunk at a time.
-func (w *worker) transfer(source int, from Source, conn *backend.Conn, test string) error {
-	flush := func() error {
-		defer w.chunk.reset(source)
-		if err := w.convertChunk(from); err != nil {
-			return err
-		}
-		return w.store()
-	}
-	w.chunk.reset(source)
-	err := eachRow(conn, "SELECT "+w.layout.fromReads+" FROM "+from.quoted()+" WHERE "+test, func(columns []wire.Column, packet []byte) error {
-		if _, err := w.chunk.add(columns, packet); err != nil || w.chunk.size() < chunkBytes {
-			return err
-		}
-		return flush()
-	})
-	if err != nil {
-		return err
-	}
-	return flush()
-}
-
 // awaitFeeds returns once every feed has read up to its goal, or one cannot until it is emptied.
 func (r *Run) awaitFeeds(ctx context.Context, goals []mysql.GTIDSet) (reached bool, err error) {
 	for {
@@ -308,55 +206,4 @@ func (r *Run) settle(ctx context.Context, renamed []Source) error {
 
 func (r *Run) undecided() bool {
 	return slices.ContainsFunc(r.followers, func(f *follower) bool { return f.applied.undecided() })
-}
-
-// save stores how far the target is known to be.
-func (r *Run) save(phase Phase) error {
-	t, p := r.tenure, &r.tenure.progress
-	t.Phase, t.Cause, t.Lag, p.Feeds, p.Waiting = phase, "", 0, map[string]feedState{}, nil
-	if t.stopped { // a command is at work on it
-		t.Phase = Stopped
-	}
-	var positions []string
-	for _, f := range r.followers {
-		state, room := feedState{Position: f.applied.position.String(), Prepared: map[string][]storedChange{}}, storedBytes
-		for x, set := range f.applied.prepared {
-			if set.size <= room {
-				room, state.Prepared[string(x)] = room-set.size, []storedChange{}
-				for c := range set.changes {
-					state.Prepared[string(x)] = append(state.Prepared[string(x)], r.storeChange(c))
-				}
-			}
-		}
-		if p.Feeds[f.server.Name] = state; len(r.followers) > 1 {
-			state.Position = f.server.Name + "=" + state.Position
-		}
-		lag, err := f.lag(r.crew[0].sources[f.server])
-		if err != nil {
-			return err
-		}
-		positions, t.Lag = append(positions, state.Position), max(t.Lag, lag)
-	}
-	for c := range r.waiting {
-		p.Waiting = append(p.Waiting, r.storeChange(c))
-	}
-	if t.Position = strings.Join(positions, " "); len(r.uncopied()) == 0 {
-		t.Estimated = t.Copied
-	}
-	t.Estimated, r.saved = max(t.Estimated, t.Copied), time.Now()
-	return t.save()
-}
-
-// lag is the age of the last transaction applied, by the server's clock, or 0 if the follower has all
-// that there was when it last looked.
-func (f *follower) lag(conn *backend.Conn) (time.Duration, error) {
-	latest, now, err := horizon(conn)
-	if err != nil {
-		return 0, err
-	}
-	goal := f.lastHorizon
-	if f.lastHorizon = latest; goal == nil || f.applied.loggedAt.IsZero() || f.applied.position.Contain(goal) {
-		return 0, nil
-	}
-	return max(now.Sub(f.applied.loggedAt), 0), nil
 }

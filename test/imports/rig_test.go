@@ -2,6 +2,7 @@
 package imports
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,10 @@ import (
 	"myhub/internal/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { hubtest.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // the tests mostly wait; the command line still overrides this
+	hubtest.Main(m)
+}
 
 const plainColumns = "id BIGINT PRIMARY KEY, v VARCHAR(40)"
 
