@@ -40,7 +40,7 @@ func NewCache(catalog *schema.Catalog) *Cache {
 // Plan finds or makes the statement's plan. The caller must still check its Schemas.
 func (c *Cache) Plan(r *Request) (*Plan, error) {
 	if len(r.Temporaries) > 0 {
-		return build(r)
+		return r.make()
 	}
 	s, version := r.Statement, c.catalog.Version()
 	key := append(append(s.Shape, 0, 0), r.Database...) // after the shape, in its spare memory
@@ -67,12 +67,16 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 		plan = old[i]
 	} else {
 		var err error
-		if plan, err = build(r); err != nil {
+		if plan, err = r.make(); err != nil {
 			return nil, err
 		}
 	}
 	const perPlan, perByte, perHole = 2048, 24, 160
-	if size := perPlan + perByte*min(len(key), 1024) + 2*len(key) + perHole*len(s.Holes); size <= generationBytes {
+	size := perPlan + perByte*min(len(key), 1024) + 2*len(key) + perHole*len(s.Holes) + bytesPerToken*s.Tokens + len(plan.Outline)
+	for _, pin := range plan.pins { // a pinned literal can be of any length, and the plan may repeat it
+		size += 4 * len(pin.text)
+	}
+	if size <= generationBytes {
 		shard.add(string(key), plan, size, version)
 	}
 	return plan, nil

@@ -9,13 +9,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
-
 	"myhub/blacklist"
 	"myhub/internal/backend"
 	"myhub/internal/catalog"
 	"myhub/internal/exec"
 	"myhub/internal/meter"
+	"myhub/internal/quota"
 	"myhub/internal/sqltext"
 	"myhub/internal/syntax"
 	"myhub/internal/wire"
@@ -81,6 +80,8 @@ type Request struct {
 	Blacklist *blacklist.Lists
 	// Temporaries are the session's temporary tables. With any, a plan is the session's alone.
 	Temporaries map[TableID]*schema.Definition
+	// Memory, unless nil, is made to cover a large statement. The caller gives it back after execution.
+	Memory *quota.Share
 
 	// viewDepth counts how often views have been expanded to give this statement.
 	viewDepth int
@@ -96,8 +97,11 @@ type planner struct {
 }
 
 func build(r *Request) (*Plan, error) {
-	p := &planner{Request: r, Source: r.Statement.Tokenize(), plan: &Plan{Database: r.Database}}
-	var err error
+	source, err := r.tokenize()
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{Request: r, Source: source, plan: &Plan{Database: r.Database}}
 	if p.plan.Control, err = p.control(); err == nil && p.plan.Control == nil {
 		p.plan.Root, err = p.statement()
 	}
@@ -113,7 +117,7 @@ func build(r *Request) (*Plan, error) {
 	if errors.Is(err, syntax.ErrRejected) {
 		err = p.rejected()
 	} else if errors.Is(err, syntax.ErrTooComplex) {
-		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement has more than %d tokens outside lists of plain values, or nests them too deeply; divide it", syntax.MaxTokens)
+		err = errTooComplex
 	}
 	p.finishUses()
 	p.plan.Blacklisted = p.blacklisted()

@@ -38,6 +38,8 @@ type cursor struct {
 	writer *bufio.Writer
 	reader io.Reader
 	use    cursorUse
+	// taken is its part of the session's memory.
+	taken int
 }
 
 func (c *cursor) Columns(columns []wire.Column) error {
@@ -54,7 +56,7 @@ func (c *cursor) Row(row []byte) (err error) {
 	all, size := &c.session.prepared.cursors, int64(len(length)+len(row))
 	var to io.Writer = &c.memory
 	switch most := c.session.snapshot.Config.MaxMoveBytes; {
-	case c.file == nil && all.memory+size <= cursorMemory:
+	case c.file == nil && all.memory+size <= cursorMemory && c.hasRoom(size):
 		all.memory, c.use.memory = all.memory+size, c.use.memory+size
 	case all.disk+size > most:
 		return wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The session's cursors would hold more than %d MB; read without a cursor, or raise maxMoveSize", most>>20)
@@ -69,6 +71,18 @@ func (c *cursor) Row(row []byte) (err error) {
 		_, err = to.Write(row)
 	}
 	return err
+}
+
+// hasRoom takes the session's memory in steps, since that needs a lock.
+func (c *cursor) hasRoom(size int64) bool {
+	if lacking := int(c.use.memory+size) - c.taken; lacking > 0 {
+		step := max(lacking, c.taken, 1<<10)
+		if !c.session.prepared.take(step) {
+			return false
+		}
+		c.taken += step
+	}
+	return true
 }
 
 func (c *cursor) spill() (_ io.Writer, err error) {
@@ -112,6 +126,7 @@ func (all *preparedStatements) closeCursor(ps *preparedStatement) {
 		_ = c.file.Close()
 		_ = os.Remove(c.file.Name())
 	}
+	all.giveBack(c.taken)
 	all.cursors = cursorUse{all.cursors.open - 1, all.cursors.memory - c.use.memory, all.cursors.disk - c.use.disk}
 }
 

@@ -33,13 +33,16 @@ func (s *Session) delegate(control plan.Control, more bool) error {
 func (s *Session) prepareNamed(prepare plan.Prepare) error {
 	_ = s.deallocate(prepare.Name) // the old one goes even if the new one fails
 	ps, err := s.prepareFrom(s.selecting(prepare.Text))
+	if err == nil {
+		err = s.prepared.keep(ps)
+	}
 	if err != nil {
 		return err
 	}
 	if s.prepared.byName == nil {
 		s.prepared.byName = map[string]*preparedStatement{}
 	}
-	s.prepared.byName[prepare.Name], s.prepared.bytes = ps, s.prepared.bytes+len(ps.text)
+	s.prepared.byName[prepare.Name] = ps
 	s.call.OK.Info = append(s.call.OK.Info, "Statement prepared"...)
 	return nil
 }
@@ -62,7 +65,7 @@ func (s *Session) prepareFrom(source derived) (*preparedStatement, error) {
 func (s *Session) deallocate(name string) error {
 	ps, err := s.prepared.named(name, "DEALLOCATE PREPARE")
 	if err == nil {
-		s.prepared.bytes -= len(ps.text)
+		s.prepared.giveBack(ps.weight)
 		delete(s.prepared.byName, name)
 	}
 	return err
@@ -84,6 +87,7 @@ func (s *Session) executeNamed(execute plan.Execute, more bool) (err error) {
 		ps, err = s.prepareFrom(s.selecting(execute.Text))
 	} else if ps, err = s.prepared.named(execute.Name, "EXECUTE"); err == nil {
 		err = s.replan(ps)
+		ps.rest()
 	}
 	values := new(firstRow)
 	if err == nil && execute.Using != nil {

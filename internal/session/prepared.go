@@ -3,12 +3,14 @@ package session
 import (
 	"bytes"
 	"encoding/binary"
+	"weak"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/plan"
+	"myhub/internal/quota"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
@@ -17,14 +19,20 @@ import (
 const (
 	maxPrepared      = 16382
 	maxPreparedBytes = 256 << 20
+	// A plan up to this weight counts as the cache's, and goes when the cache drops it.
+	maxSharedWeight = 256 << 10
 )
+
+var errTooManyPrepared = wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED,
+	"Can't create more than %d prepared statements, or %d MB of them, in one session, or more than the hub has memory for in all; close some", maxPrepared, maxPreparedBytes>>20)
 
 type preparedStatements struct {
 	byID    map[uint32]*preparedStatement
 	byName  map[string]*preparedStatement // those of the PREPARE statement
 	cursors cursorUse
 	lastID  uint32
-	bytes   int
+	// memory covers the statements, their long data and the rows of their cursors.
+	memory quota.Share
 }
 
 // A preparedStatement holds nothing on any server. Connections prepare what its plan sends them.
@@ -33,9 +41,13 @@ type preparedStatement struct {
 	scanned  sqltext.Statement
 	database string
 
-	// plan holds while the snapshot and its catalog's version do.
+	weight int
+
+	// The plan holds while the snapshot and its catalog's version do. Between commands only a
+	// heavy one is in plan.
 	plan             *plan.Plan
-	snapshot         *Snapshot
+	shared           weak.Pointer[plan.Plan]
+	snapshot         weak.Pointer[Snapshot]
 	version          uint64
 	temporaryChanges uint32
 
@@ -51,8 +63,8 @@ type preparedStatement struct {
 }
 
 func (s *Session) newPrepared(text []byte) (*preparedStatement, []wire.Column, error) {
-	if all := &s.prepared; len(all.byID)+len(all.byName) >= maxPrepared || all.bytes+len(text) > maxPreparedBytes {
-		return nil, nil, wire.Errorf(mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED, "Can't create more than %d prepared statements, or %d MB of them, in one session", maxPrepared, maxPreparedBytes>>20)
+	if all := &s.prepared; len(all.byID)+len(all.byName) >= maxPrepared {
+		return nil, nil, errTooManyPrepared
 	}
 	ps := &preparedStatement{text: bytes.Clone(text), database: s.Database}
 	var columns []wire.Column
@@ -64,9 +76,50 @@ func (s *Session) newPrepared(text []byte) (*preparedStatement, []wire.Column, e
 	return ps, columns, err
 }
 
+// take adds to the session's memory, if there is room.
+func (all *preparedStatements) take(bytes int) bool {
+	return all.memory.Held()+bytes <= maxPreparedBytes && all.memory.Try(bytes)
+}
+
+func (all *preparedStatements) giveBack(bytes int) { all.memory.Keep(all.memory.Held() - bytes) }
+
+// keep counts a statement that is to outlast its command.
+func (all *preparedStatements) keep(ps *preparedStatement) error {
+	const perStatement, perHole, perParam, perColumn = 512, 12, 48, 256
+	ps.weight = perStatement + len(ps.text) + cap(ps.scanned.Shape) + perHole*cap(ps.scanned.Holes) + perParam*len(ps.params) + perColumn*len(ps.columns)
+	if ps.heavy() {
+		ps.weight += plan.Weight(&ps.scanned)
+	}
+	if ps.rest(); !all.take(ps.weight) {
+		return errTooManyPrepared
+	}
+	return nil
+}
+
+func (ps *preparedStatement) heavy() bool { return plan.Weight(&ps.scanned) > maxSharedWeight }
+
+// rest ends a command's use of the plan.
+func (ps *preparedStatement) rest() {
+	if !ps.heavy() {
+		ps.plan = nil
+	}
+}
+
+// clear closes every statement.
+func (all *preparedStatements) clear() {
+	for _, ps := range all.byID {
+		all.closeCursor(ps)
+	}
+	all.memory.Keep(0)
+	all.byID, all.byName = nil, nil
+}
+
 func (s *Session) prepare(text []byte) error {
 	s.beginStatement()
 	ps, columns, err := s.newPrepared(text)
+	if err == nil {
+		err = s.prepared.keep(ps)
+	}
 	if err != nil {
 		s.endStatement(text, nil, s.Database, err) // one that succeeds is counted when it is executed
 		return s.failed(err)
@@ -76,7 +129,7 @@ func (s *Session) prepare(text []byte) error {
 		all.byID = map[uint32]*preparedStatement{}
 	}
 	all.lastID++
-	all.byID[all.lastID], all.bytes = ps, all.bytes+len(text)
+	all.byID[all.lastID] = ps
 	return s.reply.WritePrepared(all.lastID, len(ps.params), columns, s.status())
 }
 
@@ -104,10 +157,10 @@ func (s *Session) describe(ps *preparedStatement) ([]wire.Column, error) {
 // differently, because that is how the servers will read it.
 func (s *Session) replan(ps *preparedStatement) (err error) {
 	version := s.snapshot.Engine.Catalog.Version()
-	if ps.plan != nil && ps.snapshot == s.snapshot && ps.version == version && ps.scanned.Dialect == s.Dialect && ps.temporaryChanges == s.temporaryChanges {
+	if ps.plan = ps.shared.Value(); ps.plan != nil && ps.snapshot.Value() == s.snapshot && ps.version == version && ps.scanned.Dialect == s.Dialect && ps.temporaryChanges == s.temporaryChanges {
 		return nil
 	}
-	ps.plan = nil
+	ps.plan, ps.shared = nil, weak.Pointer[plan.Plan]{}
 	if _, err := s.scan(&ps.scanned, ps.text, false); err != nil {
 		return err
 	}
@@ -115,7 +168,9 @@ func (s *Session) replan(ps *preparedStatement) (err error) {
 		return wire.Errorf(mysql.ER_NEED_REPREPARE, "Prepared statement needs to be re-prepared")
 	}
 	ps.plan, err = s.plan(&ps.scanned, ps.database)
-	ps.snapshot, ps.version, ps.temporaryChanges = s.snapshot, version, s.temporaryChanges
+	if err == nil {
+		ps.shared, ps.snapshot, ps.version, ps.temporaryChanges = weak.Make(ps.plan), weak.Make(s.snapshot), version, s.temporaryChanges
+	}
 	return err
 }
 
@@ -124,7 +179,7 @@ func (s *Session) executePrepared(body []byte) error {
 	if err != nil {
 		return s.failed(err)
 	}
-	defer ps.unbind()
+	defer s.prepared.unbind(ps)
 	s.beginStatement()
 	s.prepared.closeCursor(ps)
 	wantsCursor, err := wire.ParseExecute(rest, ps.params, ps.typed)
@@ -149,7 +204,9 @@ func (s *Session) executePrepared(body []byte) error {
 	return nil
 }
 
-func (ps *preparedStatement) unbind() {
+func (all *preparedStatements) unbind(ps *preparedStatement) {
+	ps.rest()
+	all.giveBack(ps.longBytes)
 	for i := range ps.params {
 		ps.params[i].Value, ps.params[i].Long = nil, false
 	}
@@ -172,6 +229,8 @@ func (all *preparedStatements) addLongData(body []byte, most int) {
 		ps.longError = wire.Errorf(mysql.ER_WRONG_ARGUMENTS, "Incorrect arguments to mysqld_stmt_send_long_data")
 	case ps.longBytes+len(rest) > most:
 		ps.longError = wire.Errorf(mysql.ER_NET_PACKET_TOO_LARGE, "The long data of a statement is past the hub's maxStatementSize")
+	case !all.memory.Try(len(rest)):
+		ps.longError = wire.Errorf(mysql.ER_OUT_OF_RESOURCES, "The hub's memory for prepared statements has no room for the long data; try again")
 	default:
 		param := &ps.params[binary.LittleEndian.Uint16(rest)]
 		if !param.Long {
@@ -184,7 +243,7 @@ func (all *preparedStatements) addLongData(body []byte, most int) {
 func (all *preparedStatements) reset(body []byte) error {
 	ps, _, err := all.find(body, "mysqld_stmt_reset")
 	if err == nil {
-		ps.unbind()
+		all.unbind(ps)
 		all.closeCursor(ps)
 	}
 	return err
@@ -193,7 +252,7 @@ func (all *preparedStatements) reset(body []byte) error {
 func (all *preparedStatements) close(body []byte) {
 	if id, _, err := wire.StatementID(body); err == nil && all.byID[id] != nil {
 		all.closeCursor(all.byID[id])
-		all.bytes -= len(all.byID[id].text)
+		all.giveBack(all.byID[id].weight + all.byID[id].longBytes)
 		delete(all.byID, id)
 	}
 }

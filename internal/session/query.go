@@ -50,6 +50,8 @@ func (s *Session) scan(statement *sqltext.Statement, text []byte, allowMore bool
 	rest, err = statement.Scan(text, s.Dialect)
 	if syntaxError, ok := errors.AsType[*sqltext.SyntaxError](err); ok {
 		return nil, wire.Syntax(syntaxError.Near)
+	} else if err != nil {
+		return nil, wire.Errorf(mysql.ER_TOO_BIG_SELECT, "%v", err)
 	}
 	if statement.Empty && len(bytes.Trim(text, blank)) == 0 {
 		return nil, wire.ErrEmptyQuery

@@ -40,6 +40,7 @@ type Session struct {
 	profiler profiler
 	trace    trace
 	limits   limits
+	memory   memory
 
 	splitting splitting
 
@@ -113,6 +114,8 @@ func (s *Session) Serve(socket net.Conn) {
 func (s *Session) serve(conn *wire.Conn) {
 	s.reply.Replier = wire.Replier{Conn: conn, DeprecateEOF: s.login.Capabilities&mysql.CLIENT_DEPRECATE_EOF != 0}
 	s.reply.session = s
+	s.countMemory(conn)
+	defer s.releaseMemory()
 	s.activity.conn.Store(conn)
 	defer func() {
 		if cause := recover(); cause != nil { // one client's trouble must not end the others
@@ -137,12 +140,7 @@ func (s *Session) Close() {
 
 func (s *Session) serveCommand() error {
 	conn := s.reply.Conn
-	conn.MaxPacket = s.snapshot.Config.MaxStatementBytes
-	packet, err := conn.Read()
-	if errors.Is(err, wire.ErrTooLarge) {
-		_ = s.reply.WriteError(wire.Errorf(mysql.ER_NET_PACKET_TOO_LARGE, "Got a packet bigger than 'max_allowed_packet' bytes; the hub's limit is maxStatementSize"))
-		_ = conn.Flush()
-	}
+	packet, err := s.readCommand()
 	if err != nil {
 		return err
 	}
@@ -169,6 +167,7 @@ func (s *Session) serveCommand() error {
 	}
 	flushed := conn.Flush()
 	conn.Trim()
+	s.releaseMemory()
 	s.activity.commands.Add(1)
 	if err != nil {
 		return err
@@ -241,10 +240,8 @@ func (s *Session) reset() {
 	s.rollback()
 	s.dropPinned()
 	s.splitting = splitting{suffix: s.splitting.suffix}
-	for _, ps := range s.prepared.byID {
-		s.prepared.closeCursor(ps)
-	}
-	s.Settings, s.Autocommit, s.next, s.warnings, s.prepared = nil, true, plan.Characteristics{}, nil, preparedStatements{lastID: s.prepared.lastID}
+	s.prepared.clear()
+	s.Settings, s.Autocommit, s.next, s.warnings = nil, true, plan.Characteristics{}, nil
 	s.LastInsertID, s.FoundRows, s.RowCount, s.WarningCount, s.ErrorCount = 0, 0, 0, 0, 0
 }
 

@@ -39,7 +39,10 @@ type lexer struct {
 	source     *Source // nil unless tokens are wanted
 	// semicolons is how many still belong to the statement.
 	semicolons int
+	maxTokens  int
 }
+
+func (l *lexer) tooLong() bool { return l.Tokens > l.maxTokens || len(l.Holes) > MaxHoles }
 
 func (l *lexer) run() bool {
 	for l.pos < len(l.text) {
@@ -50,7 +53,7 @@ func (l *lexer) run() bool {
 		}
 		if classes[l.text[l.pos]] == space {
 			l.pos++
-		} else if l.start = l.pos; !l.next() {
+		} else if l.start = l.pos; !l.next() || l.tooLong() {
 			return false
 		}
 	}
@@ -122,7 +125,7 @@ func (l *lexer) word() bool {
 			return false
 		}
 		// Right after a name and a dot, digits are a name too.
-		if l.at(l.pos) != '.' || classes[l.at(l.pos+1)] < digit {
+		if l.at(l.pos) != '.' || classes[l.at(l.pos+1)] < digit || l.tooLong() {
 			return true
 		}
 		l.start, l.pos = l.pos, l.pos+1
@@ -250,6 +253,7 @@ func (l *lexer) token(kind TokenKind) bool {
 }
 
 func (l *lexer) record(kind TokenKind, start, end int) {
+	l.Tokens++
 	if l.Empty, l.minus = false, l.text[l.start] == '-'; l.source != nil {
 		l.source.Tokens = append(l.source.Tokens, Token{Kind: kind, start: int32(start), end: int32(end), Hole: int32(len(l.Holes))})
 	}

@@ -7,8 +7,14 @@ import (
 	"strings"
 )
 
-// maxNesting bounds the recursion over a body's blocks.
-const maxNesting = 200
+const (
+	// maxNesting bounds the recursion over a body's blocks.
+	maxNesting = 200
+	// maxProgramTokens bounds the search for a body's end.
+	maxProgramTokens = 250_000
+	// maxScopeNames bounds the sum, over all declarations, of the names that are then in scope.
+	maxScopeNames = 2_000_000
+)
 
 // A Program is a statement that defines a procedure, function, trigger or event.
 type Program struct {
@@ -36,6 +42,8 @@ type programReader struct {
 	Program
 	at, depth int
 	locals    []string
+	// scopeNames counts towards maxScopeNames.
+	scopeNames int
 }
 
 // DefinerAt spans a DEFINER clause, and is empty if none starts there.
@@ -85,7 +93,7 @@ func (s *Source) Program() (*Program, bool) {
 	r.Head = Span{name.To, r.at}
 	ok = ok && (!hasBody || r.statement())
 	r.End = r.at
-	return &r.Program, ok && (r.at == len(s.Tokens) || s.Is(r.at, ";"))
+	return &r.Program, ok && r.scopeNames <= maxScopeNames && (r.at == len(s.Tokens) || s.Is(r.at, ";"))
 }
 
 func (r *programReader) take(words ...string) bool {
@@ -147,7 +155,9 @@ func (r *programReader) parameters() bool {
 }
 
 func (r *programReader) declare(token int) {
-	r.locals = append(slices.Clip(r.locals), strings.ToLower(r.Source.Name(token)))
+	if r.scopeNames += len(r.locals); r.scopeNames <= maxScopeNames {
+		r.locals = append(slices.Clip(r.locals), strings.ToLower(r.Source.Name(token)))
+	}
 }
 
 // characteristics also passes a function's type.
@@ -193,7 +203,7 @@ func bodySemicolons(text, shape []byte, dialect Dialect) (count int) {
 
 // readablePart has the tokens before any fault, which may belong to a later statement.
 func readablePart(text []byte, dialect Dialect, semicolons int) *Source {
-	l := lexer{Statement: &Statement{Dialect: dialect}, text: text, source: &Source{Dialect: dialect}, semicolons: semicolons}
+	l := lexer{Statement: &Statement{Dialect: dialect}, text: text, source: &Source{Dialect: dialect}, semicolons: semicolons, maxTokens: maxProgramTokens}
 	l.run()
 	l.source.shape = string(l.Shape) + string(text[l.copied:max(l.copied, min(l.pos, len(text)))])
 	return l.source

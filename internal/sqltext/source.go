@@ -48,7 +48,7 @@ type Source struct {
 
 // Tokenize divides the shape of a scanned statement.
 func (s *Statement) Tokenize() *Source {
-	source := &Source{Dialect: s.Dialect, Tokens: make([]Token, 0, len(s.Shape)/3)}
+	source := &Source{Dialect: s.Dialect, Tokens: make([]Token, 0, s.Tokens)}
 	again := Statement{Shape: make([]byte, 0, len(s.Shape)), Holes: make([]Hole, 0, len(s.Holes))}
 	_, _ = again.scan(s.Text, s.Dialect, source, len(s.Text)) // it scanned before
 	source.shape = string(again.Shape)

@@ -5,7 +5,20 @@
 // read one as the hub did.
 package sqltext
 
-import "bytes"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// Bounds on one statement, which keep its scan and its plan in proportion to the hub's memory.
+const (
+	MaxHoles  = 4_000_000
+	MaxTokens = 12_000_000
+)
+
+// ErrTooLong is Scan's error past either bound.
+var ErrTooLong = fmt.Errorf("the statement has more than %d values or %d tokens; divide it", MaxHoles, MaxTokens)
 
 // marker starts a hole in a shape. No token may contain it.
 const marker = 0
@@ -39,6 +52,7 @@ type Statement struct {
 	Shape   []byte
 	Holes   []Hole
 	Params  int
+	Tokens  int
 	// Empty is true if there is nothing but space and comments.
 	Empty bool
 }
@@ -53,7 +67,7 @@ func (e *SyntaxError) Error() string {
 // Scan reads the first statement of text, and returns what follows its semicolon. The
 // semicolons in the body of a stored program do not end it.
 func (s *Statement) Scan(text []byte, dialect Dialect) (rest []byte, err error) {
-	if rest, err = s.scan(text, dialect, nil, 0); len(s.Text) < len(text) {
+	if rest, err = s.scan(text, dialect, nil, 0); len(s.Text) < len(text) && !errors.Is(err, ErrTooLong) {
 		if inside := bodySemicolons(text, s.Shape, dialect); inside > 0 {
 			return s.scan(text, dialect, nil, inside)
 		}
@@ -63,8 +77,11 @@ func (s *Statement) Scan(text []byte, dialect Dialect) (rest []byte, err error) 
 
 func (s *Statement) scan(text []byte, dialect Dialect, source *Source, semicolons int) ([]byte, error) {
 	*s = Statement{Dialect: dialect, Shape: s.Shape[:0], Holes: s.Holes[:0], Empty: true}
-	l := lexer{Statement: s, text: text, source: source, semicolons: semicolons}
+	l := lexer{Statement: s, text: text, source: source, semicolons: semicolons, maxTokens: MaxTokens}
 	if !l.run() {
+		if l.tooLong() {
+			return nil, ErrTooLong
+		}
 		return nil, &SyntaxError{Near: text[l.start:]}
 	}
 	s.Text = text[:l.pos]

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -9,15 +8,14 @@ import (
 )
 
 func TestNestingIsBounded(t *testing.T) {
-	for depth, want := range map[int]error{2000: nil, 50_000: ErrTooComplex} {
+	for depth, want := range map[int]bool{maxDepth: false, maxDepth + 1: true} {
 		var statement sqltext.Statement
 		text := "SELECT " + strings.Repeat("(", depth) + "1" + strings.Repeat(")", depth)
 		if _, err := statement.Scan([]byte(text), sqltext.Dialect{}); err != nil {
 			t.Fatal(err)
 		}
-		source := statement.Tokenize()
-		if _, err := Parse(source, source.All()); !errors.Is(err, want) {
-			t.Errorf("at depth %d: got %v, want %v", depth, err, want)
+		if got := TooComplex(statement.Tokenize()); got != want {
+			t.Errorf("at depth %d: got %v, want %v", depth, got, want)
 		}
 	}
 }

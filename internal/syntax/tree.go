@@ -26,7 +26,7 @@ const MaxTokens = 200_000
 var (
 	// ErrRejected says that the parser does not know the statement, though a server may.
 	ErrRejected = errors.New("the parser rejected the statement")
-	// ErrTooComplex says that the statement is past MaxTokens, or too deeply nested.
+	// ErrTooComplex says that the statement is past MaxTokens.
 	ErrTooComplex = errors.New("the statement has too many tokens")
 )
 
@@ -40,11 +40,8 @@ type Tree struct {
 	tokens  []int32
 }
 
-// Parse reads a span as one statement.
+// Parse reads a span as one statement. The source must not be TooComplex.
 func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
-	if nesting(source, span) > maxNesting {
-		return nil, ErrTooComplex
-	}
 	t := &Tree{Source: source}
 	if t.writeStandIn(span); len(t.tokens) > MaxTokens {
 		return nil, ErrTooComplex
@@ -59,20 +56,37 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 	return t, nil
 }
 
-// maxNesting bounds the sum of all tokens' depths in parentheses, since each level may be scanned.
-const maxNesting = 100_000_000
+const (
+	// maxDepth is beyond what MySQL's own parser takes.
+	maxDepth = 4000
+	// maxNesting bounds the sum of all tokens' depths in parentheses, since each level may be scanned.
+	maxNesting = 100_000_000
+)
 
-func nesting(s *sqltext.Source, span sqltext.Span) (sum int64) {
-	var depth int64
-	for i := span.From; i < span.To; i++ {
-		if text := s.Text(i); text == "(" {
+// TooComplex reports a statement that is past the limits. Ask before anything walks its tokens.
+func TooComplex(s *sqltext.Source) bool {
+	var depth, sum int64
+	for i := range s.Tokens {
+		if text := s.Text(i); text == "(" || text == "{" {
 			depth++
-		} else if text == ")" && depth > 0 {
+		} else if (text == ")" || text == "}") && depth > 0 {
 			depth--
 		}
-		sum += depth
+		if sum += depth; depth > maxDepth || sum > maxNesting {
+			return true
+		}
 	}
-	return sum
+	count := len(s.Tokens)
+	if count > MaxTokens {
+		span := s.All()
+		if s.Is(0, "EXPLAIN") && s.Is(1, "ROUTE") {
+			span.From = 2
+		}
+		for _, skipped := range omissions(s, span) {
+			count -= skipped.To - skipped.From
+		}
+	}
+	return count > MaxTokens
 }
 
 func parserMode(mode sqltext.Mode) (parsed tidb.SQLMode) {

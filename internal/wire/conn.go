@@ -5,12 +5,14 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -21,6 +23,10 @@ const (
 	smallBuffer = 4 << 10
 	bulkBuffer  = 256 << 10
 	flushAt     = bulkBuffer - 16<<10
+
+	largePacket = 64 << 10
+	// skipPatience bounds the reading of a packet that is refused.
+	skipPatience = 5 * time.Second
 )
 
 // ErrTooLarge reports a packet above Conn.MaxPacket. The rest of it is still unread.
@@ -32,6 +38,8 @@ var bulkBuffers = sync.Pool{New: func() any { return new([bulkBuffer]byte) }}
 type Conn struct {
 	// MaxPacket bounds a packet that is read; 0 is no bound.
 	MaxPacket int
+	// Admit, unless nil, is asked before a large packet is read, with the most that it may take.
+	Admit func(bytes int) error
 
 	net    net.Conn
 	socket socket
@@ -63,14 +71,15 @@ func (c *Conn) Read() ([]byte, error) {
 	if err != nil || len(payload) < maxChunk {
 		return payload, err
 	}
-	whole := slices.Clone(payload)
+	var chunks [][]byte
 	for len(payload) == maxChunk {
-		if payload, err = c.readChunk(len(whole)); err != nil {
+		chunks = append(chunks, payload)
+		c.Detach()
+		if payload, err = c.readChunk(len(chunks) * maxChunk); err != nil {
 			return nil, err
 		}
-		whole = append(whole, payload...)
 	}
-	return whole, nil
+	return slices.Concat(append(chunks, payload)...), nil
 }
 
 func (c *Conn) readChunk(before int) ([]byte, error) {
@@ -85,6 +94,15 @@ func (c *Conn) readChunk(before int) ([]byte, error) {
 	if c.MaxPacket > 0 && before+size > c.MaxPacket {
 		return nil, ErrTooLarge
 	}
+	if size > largePacket && before == 0 && c.Admit != nil {
+		most := size
+		if size == maxChunk {
+			most = c.MaxPacket
+		}
+		if err := c.Admit(most); err != nil {
+			return nil, err
+		}
+	}
 	if len(header) < headerSize+size {
 		if err := c.fill(headerSize + size); err != nil {
 			return nil, err
@@ -93,6 +111,23 @@ func (c *Conn) readChunk(before int) ([]byte, error) {
 	start := c.unread + headerSize
 	c.unread = start + size
 	return c.in[start:c.unread:c.unread], nil
+}
+
+// SkipRest drops the packet that Read has refused. Its sender reads no answer until it has sent all.
+// The connection must be closed after that answer.
+func (c *Conn) SkipRest() {
+	_ = c.net.SetReadDeadline(time.Now().Add(skipPatience)) // if that fails, so do the reads
+	rest := io.MultiReader(bytes.NewReader(c.in[c.unread:]), c.socket)
+	for size := int64(maxChunk); size == maxChunk; {
+		var header [headerSize]byte
+		if _, err := io.ReadFull(rest, header[:]); err != nil {
+			return
+		}
+		size, c.seq = int64(little.Uint32(header[:])&maxChunk), header[3]+1
+		if _, err := io.CopyN(io.Discard, rest, size); err != nil {
+			return
+		}
+	}
 }
 
 // fill reads until n bytes are unread. The buffer grows only as bytes arrive, so a length in a
@@ -219,9 +254,10 @@ func (c *Conn) Writing() uint32 {
 
 // Trim gives back the buffers that a long exchange needed. Call it between commands.
 func (c *Conn) Trim() {
-	if cap(c.in) > smallBuffer && c.unread == len(c.in) {
-		returnBulk(c.in)
-		c.in, c.unread = c.smallIn, 0
+	if cap(c.in) > smallBuffer && len(c.in)-c.unread <= smallBuffer {
+		bulk := c.in
+		c.in, c.unread = append(c.smallIn, bulk[c.unread:]...), 0
+		returnBulk(bulk)
 	}
 	if cap(c.out) > smallBuffer && len(c.out) == 0 {
 		returnBulk(c.out)
