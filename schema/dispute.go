@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -101,18 +102,21 @@ func (p *plan) ask(ctx context.Context, s *site, sql string) (result *backend.Re
 
 func (p *plan) keeperSite() *site { return p.sites[p.nodes[p.Keeper()]] }
 
-func (p *plan) disputeKey() string { return sqltext.QuoteBytes([]byte(p.Table.String())) }
+func (p *plan) disputeKey() string { return sqltext.QuoteBytes([]byte(p.String())) }
 
 func (p *plan) storedDispute(ctx context.Context) (cause string, err error) {
 	s := p.keeperSite()
 	if !s.holds(disputesTable) {
 		return "", nil
 	}
-	result, err := p.ask(ctx, s, "SELECT cause FROM "+s.Table(disputesTable)+" WHERE logical_table = "+p.disputeKey())
+	result, err := p.ask(ctx, s, "SELECT format, cause FROM "+s.Table(disputesTable)+" WHERE logical_table = "+p.disputeKey())
 	if err != nil || len(result.Rows) == 0 {
 		return "", err
 	}
-	return string(result.Rows[0][0]), nil
+	if format, _ := strconv.Atoi(string(result.Rows[0][0])); format > disputesFormat {
+		return "", newerFormatError{table: disputesTable, format: format, known: disputesFormat}
+	}
+	return string(result.Rows[0][1]), nil
 }
 
 // sampleStrangers looks at the sub-tables that have no record, and at the table in which
@@ -220,7 +224,7 @@ func (p *plan) publishDispute(ctx context.Context) {
 	}
 	if statements != nil {
 		if err := p.write(ctx, s.server, func(conn *backend.Conn) error { return conn.Exec(statements...) }); err != nil {
-			p.log.Error("cannot store the verdict on a table's sub-tables", "table", p.Table.String(), "cause", err)
+			p.log.Error("cannot store the verdict on a table's sub-tables", "table", p.String(), "cause", err)
 		}
 	}
 	if d.cause == p.Dispute() {
@@ -230,7 +234,7 @@ func (p *plan) publishDispute(ctx context.Context) {
 		p.dispute.cause.Store(nil)
 	} else {
 		p.dispute.cause.Store(&d.cause)
-		p.log.Error("a table is out of service until `myhub verify` finds its rows in place", "table", p.Table.String(), "cause", d.cause)
+		p.log.Error("a table is out of service until `myhub verify` finds its rows in place", "table", p.String(), "cause", d.cause)
 	}
 	p.changed()
 }

@@ -85,6 +85,7 @@ type Request struct {
 
 	// viewDepth counts how often views have been expanded to give this statement.
 	viewDepth int
+	effort    *sqltext.Effort
 }
 
 // A planner plans one statement.

@@ -37,12 +37,18 @@ func (r *Request) tokenize() (*sqltext.Source, error) {
 	if syntax.TooComplex(source) {
 		return nil, errTooComplex
 	}
+	if r.effort != nil {
+		r.effort.Bound(source)
+	}
 	return source, nil
 }
 
 // make builds a plan, and keeps of the memory for that only what the plan needs.
-func (r *Request) make() (*Plan, error) {
-	plan, err := build(r)
+func (r *Request) make() (plan *Plan, err error) {
+	r.effort = new(sqltext.Effort)
+	if !r.effort.Within(func() { plan, err = build(r) }) {
+		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "The statement takes too much work to plan; divide it")
+	}
 	if r.Memory != nil {
 		r.Memory.Keep(Weight(r.Statement))
 	}

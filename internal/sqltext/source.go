@@ -44,6 +44,7 @@ type Source struct {
 	// Hinted is true if there is an optimizer hint.
 	Hinted bool
 	shape  string
+	effort *Effort
 }
 
 // Tokenize divides the shape of a scanned statement.
@@ -105,7 +106,7 @@ func (s *Source) IsName(i int) bool { return s.Kind(i) == Word || s.Kind(i) == Q
 // Name is a token without its quotes; for a variable, also without its @ signs.
 func (s *Source) Name(i int) string {
 	text := s.Text(i)
-	if s.Kind(i) == Variable {
+	if s.Spend(len(text)); s.Kind(i) == Variable {
 		if text = strings.TrimLeft(text, "@"); text == "" || classes[text[0]] != other || text[0] == '.' {
 			return strings.ReplaceAll(text, "`", "")
 		}
@@ -131,6 +132,12 @@ func (s *Source) Closing(open int) int {
 // Find is the first token of the span that matches outside any parentheses opened in the span. It
 // stops at a parenthesis that closes an earlier one, and otherwise returns span.To.
 func (s *Source) Find(span Span, match func(token int) bool) int {
+	found := s.find(span, match)
+	s.Spend(max(found-span.From, 0))
+	return found
+}
+
+func (s *Source) find(span Span, match func(token int) bool) int {
 	depth := 0
 	for i := span.From; i < span.To; i++ {
 		if depth == 0 && match(i) {
@@ -167,7 +174,7 @@ func (s *Source) Split(span Span) (items []Span) {
 
 // Same reports whether two spans have the same tokens and no literals, whose values may differ.
 func (s *Source) Same(a, b Span) bool {
-	if a == b {
+	if s.Spend(0); a == b {
 		return true
 	}
 	for i := range a.To - a.From {

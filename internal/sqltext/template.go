@@ -156,6 +156,7 @@ func (s *Source) Template(span Span, edits ...Edit) (t Template) {
 	if span.Empty() {
 		return nil
 	}
+	offered := len(edits)
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return e.From < span.From || e.To > span.To || e.To == span.From })
 	slices.SortStableFunc(edits, func(a, b Edit) int {
 		if a.Empty() || b.Empty() {
@@ -176,7 +177,9 @@ func (s *Source) Template(span Span, edits ...Edit) (t Template) {
 			t, at = append(s.appendShape(t, at, start), e.With...), end
 		}
 	}
-	return s.appendShape(t, at, s.after(span.To-1))
+	t = s.appendShape(t, at, s.after(span.To-1))
+	s.effort.spend(10*offered, len(t))
+	return t
 }
 
 // A position is an offset in the shape and the number of holes before it.
@@ -195,6 +198,7 @@ func (s *Source) after(token int) position {
 }
 
 func (s *Source) appendShape(t Template, from, to position) Template {
+	t = slices.Grow(t, int(to.hole-from.hole)+1)
 	for shape, hole := s.shape[from.offset:to.offset], from.hole; shape != ""; hole++ {
 		text, rest, found := strings.Cut(shape, "\x00")
 		if !found {

@@ -52,7 +52,9 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 	if err != nil || len(statements) != 1 {
 		return nil, ErrRejected
 	}
-	t.Root = statements[0]
+	if t.Root = statements[0]; len(t.tokens) > maxJoined {
+		return t, checkSize(t.Root)
+	}
 	return t, nil
 }
 

@@ -77,7 +77,9 @@ func (k *Key) Page(ctx context.Context, l Listing, after Value) (rows [][]wire.C
 	return rows, len(rows) == pageRows, err
 }
 
-func (l Listing) indexed() string { return l.quoted + " FORCE INDEX (" + sqltext.QuoteName(l.index) + ")" }
+func (l Listing) indexed() string {
+	return l.quoted + " FORCE INDEX (" + sqltext.QuoteName(l.index) + ")"
+}
 
 // ProbeSQL selects, for each of the values that a listing has, its index among them and its tag.
 // A server does the matching, since equal values may be spelled differently.
@@ -113,7 +115,9 @@ type Merge struct {
 // Run needs memory, and space on the server, for one page of each listing.
 func (m *Merge) Run(ctx context.Context) error {
 	m.window, m.reached = m.Node.Table(conf.ReservedPrefix+"window"), make([]Value, len(m.Listings))
-	columns := m.list(func(i int) string { return claimColumn(i) + " " + m.definition.Columns[m.Columns[i]].TypeSQL() + " NULL" })
+	columns := m.list(func(i int) string {
+		return claimColumn(i) + " " + m.definition.Columns[m.Columns[i]].TypeSQL() + " NULL"
+	})
 	if err := m.Conn.Meet(backend.Need{Settings: schema.LoadSettings.With("group_concat_max_len", "65536")}); err != nil {
 		return err
 	}
