@@ -45,7 +45,7 @@ func TestLargeStatementsOfRealUsers(t *testing.T) {
 	})
 }
 
-// Each of these once took minutes, gigabytes or the whole stack. None gets as far as a server.
+// Without bounds, these take minutes, gigabytes or the whole stack. None gets as far as a server.
 func TestCostlyStatements(t *testing.T) {
 	hub := hubtest.Start(t, sandbox.MariaDB, limitsConfig)
 	app := hub.Connect(t)
@@ -139,12 +139,14 @@ var parameterMark = regexp.MustCompile(`\?\{[^}]*\}`)
 
 // Whatever the text, planning it ends in an answer and leaves the session whole. Nothing is executed.
 func FuzzPlanning(f *testing.F) {
-	files, _ := filepath.Glob("testdata/*/*")
-	more, _ := filepath.Glob("testdata/*.*")
-	for _, file := range append(files, more...) {
-		text, _ := os.ReadFile(file) // a folder has no seeds
+	files, _ := filepath.Glob("cases/*.sql")
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			f.Fatal(err)
+		}
 		for i, line := range strings.Split(string(text), "\n") {
-			if line = strings.TrimSpace(line); i%8 == 0 && line != "" && line[0] != '[' && line[0] != '-' && !strings.Contains(file, "fuzz") {
+			if line = strings.TrimSpace(line); i%8 == 0 && line != "" && line[0] != '[' && line[0] != '-' {
 				f.Add(parameterMark.ReplaceAllString(line, "?"))
 			}
 		}

@@ -28,6 +28,32 @@ func expectOutOfService(t *testing.T, app *hubtest.Conn, table string) {
 	}
 }
 
+func TestMigratingFromOneServer(t *testing.T) {
+	const columns = "id INT PRIMARY KEY, v INT"
+	hubtest.EachOwn(t, hubtest.Config{}, func(t *testing.T, hub *hubtest.Hub) {
+		old := hub.Node(t, "main")
+		createAll(old, columns, "orders")
+		old.Must("INSERT INTO orders VALUES (1, 1), (2, 2)")
+		if err := hub.Reload(t, hubtest.Config{Tables: hubtest.Table("orders", "id", "hash4", columns)}); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := hub.Command(t, "import", "h1.{schema}_main.orders", "{schema}.orders"); err != nil {
+			t.Fatal(err, out)
+		}
+		old.Must("INSERT INTO orders VALUES (3, 3)")
+		expectVerify(t, hub, false, "-repair", "its import has not finished")
+		if out, err := hub.Command(t, "import finish", "{schema}.orders"); err != nil {
+			t.Fatal(err, out)
+		}
+		app := hub.Connect(t)
+		app.Must("DELETE FROM orders WHERE id = 2")
+		expectVerify(t, hub, false, "-repair", "if that table is an old copy")
+		old.Must("RENAME TABLE orders TO orders_before")
+		expectVerify(t, hub, true, "")
+		app.Expect("SELECT id FROM orders ORDER BY id", "1; 3")
+	})
+}
+
 func TestMigratingFromSgoby(t *testing.T) {
 	hubtest.EachOwn(t, hubtest.Config{}, func(t *testing.T, hub *hubtest.Hub) {
 		home, n1, n2 := hub.Node(t, "main"), hub.Node(t, "n1"), hub.Node(t, "n2")
