@@ -82,6 +82,16 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 	return plan, nil
 }
 
+// Clear drops every plan. The cache stays usable.
+func (c *Cache) Clear() {
+	for i := range c.shards {
+		shard := &c.shards[i]
+		shard.mu.Lock()
+		shard.young, shard.old = nil, nil
+		shard.mu.Unlock()
+	}
+}
+
 func (s *cacheShard) add(key string, plan *Plan, size int, version uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,7 +16,7 @@ func BenchmarkCrowd(b *testing.B) {
 		b.Run(kind.name, func(b *testing.B) {
 			r := newRigOf(b, customers)
 			var clients sync.WaitGroup
-			for range 48 {
+			for range 24 {
 				conn := r.hub.Connect(b)
 				conn.ReadTimeout, conn.WriteTimeout = 0, 0
 				clients.Go(func() {
