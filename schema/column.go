@@ -17,6 +17,9 @@ type Column struct {
 	OnUpdate bool
 	// HoldsJSON marks the check by which MariaDB tells JSON from other text.
 	HoldsJSON bool
+
+	// mendedType marks an ENUM or a SET whose members the server prints wrongly.
+	mendedType bool
 }
 
 // DefaultKind says how to read Column.Default.

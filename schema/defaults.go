@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 )
 
@@ -33,19 +32,6 @@ func readDefaults(text string, dialect sqltext.Dialect, columns []Column) {
 	}
 }
 
-// restoreWideDefaults mends the defaults that MariaDB may have printed wrongly.
-func restoreWideDefaults(conn *backend.Conn, quoted string, columns []Column) error {
-	for i := range columns {
-		c := &columns[i]
-		if conn.Server.Info().MariaDB && c.DefaultKind == Literal && c.Class() == Text && c.isUTF8() && strings.Contains(c.Default, "?") {
-			if err := c.askDefault(conn, quoted); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 func (c *Column) isUTF8() bool { return strings.HasPrefix(c.Collation, "utf8mb4") }
 
 func (c *createStatement) readDefault(value sqltext.Span, column *Column) (string, DefaultKind) {
@@ -68,24 +54,4 @@ func (c *createStatement) readDefault(value sqltext.Span, column *Column) (strin
 	default:
 		return sql, Literal
 	}
-}
-
-// askDefault recovers the characters of four bytes that MariaDB prints as question marks.
-// DEFAULT() would need a row to read.
-func (c *Column) askDefault(conn *backend.Conn, quoted string) error {
-	name := sqltext.QuoteName(c.Name)
-	scratch := sqltext.QuoteName(scratchName())
-	if database, _, qualified := strings.Cut(quoted, "`.`"); qualified {
-		scratch = database + "`." + scratch
-	}
-	defer dropScratch(conn, "DROP TEMPORARY TABLE IF EXISTS "+scratch)
-	err := conn.Exec("CREATE TEMPORARY TABLE "+scratch+" SELECT "+name+" FROM "+quoted+" LIMIT 0", "INSERT INTO "+scratch+" () VALUES ()")
-	if err != nil {
-		return err
-	}
-	result, err := conn.Query("SELECT " + name + " FROM " + scratch)
-	if err == nil && len(result.Rows) == 1 {
-		c.Default = string(result.Rows[0][0])
-	}
-	return err
 }

@@ -79,7 +79,7 @@ func readDefinition(conn *backend.Conn, quoted string) (*Definition, creation, e
 	}
 	d.AutoIncrement = slices.IndexFunc(d.Columns, func(c Column) bool { return c.AutoIncrement })
 	if !d.View {
-		err = cmp.Or(restoreWideDefaults(conn, quoted, d.Columns), d.readIndexes(conn, quoted))
+		err = cmp.Or(mendMisprints(conn, quoted, d.Columns), d.readIndexes(conn, quoted))
 	}
 	return d, created, err
 }

@@ -46,9 +46,7 @@ func liveTemplate(statement *createStatement, d *Definition) *template {
 		t.edits = append(t.edits, sqltext.Edit{Span: counter})
 	}
 	for i, column := range d.Columns {
-		if value, found := statement.defaultOf(i); found && column.DefaultKind == Literal && hasWideCharacters(column.Default) {
-			t.edits = append(t.edits, sqltext.Edit{Span: value, With: sqltext.Text(sqltext.QuoteString(column.Default))})
-		}
+		t.edits = append(t.edits, column.mendedText(statement, i)...)
 	}
 	return t
 }
@@ -60,11 +58,6 @@ func countingTemplate(statement *createStatement, d *Definition) *template {
 		t.edits = t.edits[1:]
 	}
 	return t
-}
-
-// hasWideCharacters reports characters that MariaDB prints as question marks in a definition.
-func hasWideCharacters(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return utf8.RuneLen(r) == utf8.UTFMax })
 }
 
 // sql is the statement that makes the table at p, whose constraints are named for the name that it is to have.

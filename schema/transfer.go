@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"myhub/internal/backend"
@@ -22,6 +23,7 @@ type Transfer struct {
 	quoted        bool
 	// charset is set for strings of bytes, which are in that character set.
 	charset string
+	class   Class
 }
 
 // Transfer is the column's.
@@ -29,10 +31,10 @@ func (c *Column) Transfer() Transfer {
 	switch c.Class() {
 	case Integer, Decimal:
 		return Transfer{Read: "%s"}
-	case Float, Double: // a FLOAT's own text has only six digits
-		return Transfer{Read: "(%s)+0e0", quoted: true}
+	case Float, Double: // a FLOAT's own text has only six digits, and adding zero would lose the sign of -0
+		return Transfer{Read: "(%s)*1e0", quoted: true}
 	case Bit, Year, Enum, Set:
-		return Transfer{Read: "CAST(%s AS UNSIGNED)"}
+		return Transfer{Read: "CAST(%s AS UNSIGNED)", class: c.Class()}
 	case Date, DateTime: // as text, since a union may zero a date such as 2024-05-00
 		return Transfer{Read: "CAST(%s AS BINARY)", quoted: true}
 	case Time:
@@ -40,7 +42,7 @@ func (c *Column) Transfer() Transfer {
 	case Timestamp: // local time is ambiguous when the clocks go back
 		return Transfer{Read: "IFNULL(UNIX_TIMESTAMP(%s),(%s)*0)", before: "IFNULL(FROM_UNIXTIME(NULLIF(", after: ",0)),'0000-00-00')"}
 	case JSON:
-		return Transfer{Read: "CAST(%s AS BINARY)", before: "_utf8mb4", quoted: true, charset: "utf8mb4"}
+		return Transfer{Read: "CAST(%s AS BINARY)", before: "_utf8mb4", quoted: true, charset: "utf8mb4", class: JSON}
 	case Text, LongText:
 		return Transfer{Read: "CAST(%s AS BINARY)", before: "_binary", quoted: true, charset: c.Charset()}
 	}
@@ -57,6 +59,8 @@ func (t *Transfer) AppendValue(b []byte, text wire.Cell) []byte {
 	switch {
 	case text == nil:
 		return append(b, "NULL"...)
+	case t.class == JSON:
+		return keepDecimals(sqltext.AppendEscaped(append(b, t.before...), text), len(b), text)
 	case t.quoted:
 		return sqltext.AppendEscaped(append(b, t.before...), text)
 	}
@@ -65,7 +69,14 @@ func (t *Transfer) AppendValue(b []byte, text wire.Cell) []byte {
 
 // Literal is AppendValue for any settings. It is longer, and compares with the column by its collation.
 func (t *Transfer) Literal(text wire.Cell) string {
-	if text != nil && t.charset != "" {
+	switch {
+	case text == nil:
+	case t.class == JSON:
+		return string(keepDecimals([]byte("_utf8mb4 "+sqltext.QuoteBytes(text)), 0, text))
+	case t.class == Set: // it compares as a signed number, which its 64th member makes negative
+		members, _ := strconv.ParseUint(string(text), 10, 64)
+		return strconv.FormatInt(int64(members), 10)
+	case t.charset != "":
 		return "_" + t.charset + " " + sqltext.QuoteBytes(text)
 	}
 	return string(t.AppendValue(nil, text))

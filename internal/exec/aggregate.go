@@ -65,6 +65,9 @@ func (a *aggregator) add(key, row []byte) (err error) {
 	for i := range a.folds {
 		switch f, state := &a.folds[i], &a.states[i]; f.function {
 		case Avg:
+			if overflows(a.cells[f.sum]) {
+				return errHugeSum
+			}
 			state.total.add(a.asText(a.cells, f.sum))
 			state.count.add(a.asText(a.cells, f.count))
 		case Min, Max:
@@ -72,6 +75,9 @@ func (a *aggregator) add(key, row []byte) (err error) {
 				state.best, state.row = append(state.best[:0], key...), append(state.row[:0], row...)
 			}
 		default:
+			if overflows(a.cells[f.value]) {
+				return errHugeSum
+			}
 			state.total.add(a.asText(a.cells, f.value))
 		}
 	}

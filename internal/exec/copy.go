@@ -41,6 +41,8 @@ type CopyColumn struct {
 	SQL  sqltext.Template
 	// Definition is nil for a partial aggregate, whose type a server is asked for.
 	Definition *schema.Column
+	// Sum marks a partial sum.
+	Sum bool
 	// Attributes end its definition, in a copy that is written to.
 	Attributes string
 	// Table and TableAlias say whose column it is.

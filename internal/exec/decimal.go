@@ -3,7 +3,21 @@ package exec
 import (
 	"bytes"
 	"math/big"
+
+	"myhub/internal/wire"
 )
+
+var errHugeSum = wire.Unsupported("a sum of 65 digits or more across sub-tables", "sum the values as DOUBLE, or cast them to fewer decimal places")
+
+// overflows reports a partial sum that a union or a temporary table has cut to the largest DECIMAL, or would.
+func overflows(sum []byte) bool {
+	const mostDigits = 65
+	if len(sum) < mostDigits {
+		return false
+	}
+	digits := bytes.Replace(bytes.TrimPrefix(sum, []byte("-")), []byte("."), nil, 1)
+	return len(digits) > mostDigits || bytes.Count(digits, []byte("9")) == mostDigits
+}
 
 // A decimalSum adds exact numbers given as a server's text, which all have one scale.
 type decimalSum struct {

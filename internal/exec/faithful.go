@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +22,9 @@ type plainColumns struct {
 	// bulky says that the last execution had many rows for each part. A server copies each row of a
 	// union once more, which then costs more than a statement for each part does.
 	bulky atomic.Bool
+	// fromFloats says that text may be made from a FLOAT or a DOUBLE. That can be longer than its type
+	// says, and a union would cut it.
+	fromFloats bool
 }
 
 const bulkyRowsPerPart = 2000
@@ -35,7 +39,7 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 		if err != nil {
 			return err
 		}
-		if !survivesUnion(described) {
+		if !survivesUnion(described) || p.fromFloats && slices.ContainsFunc(described, isComputedText) {
 			described = nil
 		}
 		cached, _ = p.byCharset.LoadOrStore(charset, described)
@@ -120,6 +124,10 @@ func survivesUnion(columns []wire.Column) bool {
 		}
 	}
 	return true
+}
+
+func isComputedText(column wire.Column) bool {
+	return len(column.OrgTable) == 0 && (column.Type == mysql.MYSQL_TYPE_VAR_STRING || column.Type == mysql.MYSQL_TYPE_STRING)
 }
 
 // restore describes table columns as they were in plain. The names and types of expressions

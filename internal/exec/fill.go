@@ -170,7 +170,7 @@ func (f *filling) fetch(index int) error {
 func (f *filling) remember(source linkSource, value wire.Cell) {
 	const longestValue = 255
 	if values := f.values[source]; values != nil && value != nil && !values[string(value)] {
-		if values[string(value)] = true; len(values) > maxLinkKeys || len(value) > longestValue {
+		if values[string(value)] = true; len(values) > maxLinkKeys || len(value) > longestValue || isOddDate(f.types[source.copy][source.column], value) {
 			delete(f.values, source)
 		}
 	}

@@ -76,7 +76,7 @@ func (m *Merge) termTypes(c *Call) ([]*schema.Column, error) {
 }
 
 func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
-	l := &layout{}
+	l := &layout{plain: plainColumns{fromFloats: m.FromFloats}}
 	var hidden []sqltext.Template
 	hide := func(sql sqltext.Template) int {
 		hidden = append(hidden, sqltext.Join(sqltext.Text(", "), sql, sqltext.Text(" AS "+HiddenName(len(hidden)))))

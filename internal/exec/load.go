@@ -16,6 +16,7 @@ type loader struct {
 	workspace *workspace
 	transfers []schema.Transfer
 	prefix    string
+	sums      []int // the columns that are exact partial sums
 	// seen is told the cells of each row, and may be nil.
 	seen func(cells []wire.Cell)
 
@@ -24,8 +25,10 @@ type loader struct {
 
 func newLoader(c *Call, w *workspace, table string, cp *Copy, types []*schema.Column) *loader {
 	l := &loader{call: c, workspace: w, rowReader: rowReader{format: c.Format}}
-	for _, column := range types {
-		l.transfers = append(l.transfers, column.Transfer())
+	for i, column := range types {
+		if l.transfers = append(l.transfers, column.Transfer()); cp.Columns[i].Sum && column.Class() == schema.Decimal {
+			l.sums = append(l.sums, i)
+		}
 	}
 	l.prefix = "INSERT INTO " + w.node.Table(table) + " (" + cp.columnList() + ") VALUES "
 	return l
@@ -40,6 +43,11 @@ func (l *loader) add(row []byte) error {
 	cells, err := l.read(row)
 	if err != nil {
 		return err
+	}
+	for _, i := range l.sums {
+		if overflows(cells[i]) {
+			return errHugeSum
+		}
 	}
 	if l.seen != nil {
 		l.seen(cells)

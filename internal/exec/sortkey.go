@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
@@ -40,8 +41,10 @@ type padding struct {
 // orderingOf fails for types that only a server can order.
 func (c *Call) orderingOf(column *schema.Column, server *backend.Server) (o ordering, ok bool, err error) {
 	switch column.Class() {
-	case schema.Integer, schema.Decimal, schema.Bit, schema.Year, schema.Enum, schema.Set, schema.Timestamp:
+	case schema.Integer, schema.Decimal, schema.Bit, schema.Year, schema.Enum, schema.Timestamp:
 		return ordering{read: column.Transfer().Read}, true, nil
+	case schema.Set: // MySQL sorts a 64th member as a sign
+		return ordering{read: column.Transfer().Read}, strings.Count(column.Type, ",") < 63, nil
 	case schema.Float, schema.Double:
 		return ordering{read: column.Transfer().Read, kind: doubleKey}, true, nil
 	case schema.Time:

@@ -136,6 +136,8 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 		switch {
 		case d.Columns[i].Generated:
 			continue
+		case s.target.Tail != nil && isOddDate(&d.Columns[i], cells[i]) && !admitsDate(s.settings.Text("sql_mode"), cells[i]):
+			return wire.Unsupported("copying the date "+string(cells[i])+" with ON DUPLICATE KEY UPDATE across sub-tables", "use a sql_mode that admits it")
 		case s.target.Tail != nil: // that is the client's text, and needs the client's settings
 			s.text = append(s.text, s.transfers[i].Literal(cells[i])...)
 		default:

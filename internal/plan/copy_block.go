@@ -191,7 +191,7 @@ func (c *blockCopier) combine(a *aggregate, format string) {
 	}
 	var columns []sqltext.Template
 	for _, partial := range partials {
-		column := exec.CopyColumn{Name: fmt.Sprint("_myhub_part", len(c.partials))}
+		column := exec.CopyColumn{Name: fmt.Sprint("_myhub_part", len(c.partials)), Sum: partial == "sum"}
 		if column.SQL = sqltext.Format(strings.ToUpper(partial)+"(%s)", c.of(a.arguments)); partial == "count" {
 			column.Definition = &countType
 		}

@@ -48,13 +48,26 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Unit: unit, Select: sqltext.Join(sqltext.Text(verb), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
-		Apart: !q.Dialect.MariaDB && q.hasParam(b.Body[syntax.Fields]), CutApart: !q.Dialect.MariaDB && q.grouped(b),
+		Apart: !q.Dialect.MariaDB && q.hasParam(b.Body[syntax.Fields]) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
+		FromFloats: q.computesFrom(b, isInexact),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil
 	}
 	return m.merge
 }
+
+// computesFrom reports whether the select list has an expression over such a column.
+func (q *query) computesFrom(b *block, such func(*schema.Column) bool) bool {
+	return slices.ContainsFunc(b.fields, func(f field) bool {
+		return f.node.WildCard == nil && q.referenceAt(f.expression) == nil &&
+			slices.ContainsFunc(q.referencesIn(f.expression), func(r *reference) bool { return r.source != nil && such(r.definition()) })
+	})
+}
+
+func isZeroFilled(c *schema.Column) bool { return strings.HasSuffix(c.Type, " zerofill") }
+
+func isInexact(c *schema.Column) bool { return c.Class() == schema.Float || c.Class() == schema.Double }
 
 func (m *merger) addGrouping(anchor *source) (ok bool) {
 	b := m.block
