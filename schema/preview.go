@@ -59,7 +59,7 @@ func (p *plan) describe(preview *Preview) {
 	if p.Outranked() {
 		preview.Steps = append(preview.Steps, fmt.Sprintf("keep %s under the rule %s, which a reshard gave it; write that in the file", p.Table, p.Rule.Name))
 	}
-	if p.doubt.cause != "" && !p.doubt.unsure {
+	if p.doubt.cause != "" && (!p.doubt.unsure || len(p.partsIn(unseen)) == 0) { // a node's trouble is told once
 		preview.Obstacles = append(preview.Obstacles, fmt.Sprintf("%s would be out of service: %s", p.Table, p.doubt.cause))
 	}
 	if parts := p.partsIn(gone); len(parts) > 0 && !p.Dropped() {

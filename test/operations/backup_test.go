@@ -144,5 +144,8 @@ func TestRestoringANode(t *testing.T) {
 		}
 		client.Must(addMembers(9, 9), "UPDATE accounts SET note = 'all'")
 		client.Expect("SELECT id > 16 FROM members WHERE email = 'm9'", "1")
+		if output, err := hub.Command(t, "verify"); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
 	})
 }

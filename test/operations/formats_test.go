@@ -53,6 +53,17 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 			}
 		})
 
+		n1.Must("CREATE TABLE _myhub_disputes (format INT, logical_table VARBINARY(520) PRIMARY KEY, cause BLOB)",
+			"INSERT INTO _myhub_disputes VALUES (1, '"+hub.Schema+".accounts', '')")
+		newer(n1, "_myhub_disputes", func(t *testing.T) {
+			if restart(t).Query("SELECT * FROM accounts").Err == nil {
+				t.Error("the table is in service")
+			}
+			report, _ := hub.Check(t, config)
+			expectIn(t, report, "_myhub_disputes has format 2")
+		})
+		n1.Must("DROP TABLE _myhub_disputes")
+
 		t.Run("_myhub_waits", func(t *testing.T) {
 			for _, node := range []*hubtest.Conn{main, n1} {
 				node.Must("DROP TABLE IF EXISTS _myhub_waits", "CREATE TABLE _myhub_waits (hub INT PRIMARY KEY) COMMENT 'myhub format 2'")
