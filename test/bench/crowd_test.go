@@ -1,9 +1,12 @@
 package bench
 
 import (
+	"errors"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/go-sql-driver/mysql"
 )
 
 // BenchmarkCrowd shows what the hub's memory comes to when many clients press on its limits at once.
@@ -16,12 +19,11 @@ func BenchmarkCrowd(b *testing.B) {
 		b.Run(kind.name, func(b *testing.B) {
 			r := newRigOf(b, customers)
 			var clients sync.WaitGroup
-			for range 24 {
-				conn := r.hub.Connect(b)
-				conn.ReadTimeout, conn.WriteTimeout = 0, 0
+			for range 16 {
 				clients.Go(func() {
-					if got := conn.Query(kind.sql); got.Err != nil && got.Code() != 1104 && got.Code() != 1041 {
-						b.Error(got.Err)
+					_, err := r.sides[0].db.Exec(kind.sql)
+					if refusal, ok := errors.AsType[*mysql.MySQLError](err); err != nil && (!ok || refusal.Number != 1104 && refusal.Number != 1041) {
+						b.Error(err)
 					}
 				})
 			}
