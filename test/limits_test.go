@@ -55,6 +55,7 @@ func TestCostlyStatements(t *testing.T) {
 	}{
 		{0, "SELECT * FROM t WHERE " + strings.Repeat("NOT ", 190_000) + "id"},
 		{0, "SELECT * FROM t WHERE " + numbered("(id = # AND a = #)", " OR ", 19_000)},
+		{0, "SELECT a FROM t WHERE " + numbered("id = #", " AND ", 45_000)},
 		{0, "SELECT 1 FROM t " + numbered("JOIN t t# ON t#.id = t.id", " ", 60)},
 		{0, nested("SELECT a FROM t WHERE a IN (", "SELECT 1", 62)},
 		{1104, "SELECT 1" + strings.Repeat("+1", 8<<20)},

@@ -12,9 +12,12 @@ import (
 	"myhub/schema"
 )
 
+// maxLookupTokens keeps the work for each filter and literal from adding up.
+const maxLookupTokens = 2048
+
 // lookup recognises a read of plain columns from at most one row, found by an integer key.
 func (q *query) lookup() *exec.Lookup {
-	if len(q.blocks) != 1 || len(q.sources) != 1 || q.sources[0].table < 0 || !q.plainSelect(q.blocks[0]) {
+	if len(q.Tokens) > maxLookupTokens || len(q.blocks) != 1 || len(q.sources) != 1 || q.sources[0].table < 0 || !q.plainSelect(q.blocks[0]) {
 		return nil
 	}
 	b, s := q.blocks[0], q.sources[0]

@@ -70,7 +70,7 @@ func (a *audit) confirm(m *unique.Merge, suspects []unique.Value, listings []int
 			return err
 		}
 		return found(values, seen)
-	}, func(v unique.Value, cause error) error {
+	}, func(v unique.Value, _ error) error {
 		a.add(unchecked, 1, fmt.Sprintf("%s is suspect, but stays locked", a.describe(m.Key, v)))
 		return nil
 	})

@@ -256,7 +256,7 @@ func (c *Conn) Writing() uint32 {
 func (c *Conn) Trim() {
 	if cap(c.in) > smallBuffer && len(c.in)-c.unread <= smallBuffer {
 		bulk := c.in
-		c.in, c.unread = append(c.smallIn, bulk[c.unread:]...), 0
+		c.in, c.unread = c.smallIn[:copy(c.smallIn[:smallBuffer], bulk[c.unread:])], 0
 		returnBulk(bulk)
 	}
 	if cap(c.out) > smallBuffer && len(c.out) == 0 {
