@@ -151,6 +151,7 @@ func FuzzPlanning(f *testing.F) {
 			}
 		}
 	}
+	f.Add("SHOW")
 	hub := hubtest.Shared(f, sandbox.MariaDB)
 	app := hub.Connect(f)
 	f.Fuzz(func(t *testing.T, sql string) {
@@ -159,6 +160,12 @@ func FuzzPlanning(f *testing.F) {
 		}
 		app.Query("EXPLAIN ROUTE " + strings.ReplaceAll(sql, "?", "1"))
 		if err := app.Ping(); err != nil {
+			logs, _ := filepath.Glob(filepath.Join(hub.Folder, "*.log"))
+			hub.Stop() // which flushes them
+			for _, name := range logs {
+				text, _ := os.ReadFile(name) // only to explain the failure
+				t.Logf("%s", text[max(len(text)-4000, 0):])
+			}
 			t.Fatalf("the session ended: %v", err)
 		}
 	})

@@ -153,7 +153,7 @@ type Edit struct {
 // Template is a span of the source with the edits that lie in it. An edit inside another is ignored.
 // Comments before the statement's first token count as part of it.
 func (s *Source) Template(span Span, edits ...Edit) (t Template) {
-	if span.Empty() {
+	if span.From, span.To = max(span.From, 0), min(span.To, len(s.Tokens)); span.Empty() { // a statement may end too soon
 		return nil
 	}
 	offered := len(edits)
