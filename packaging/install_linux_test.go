@@ -69,7 +69,7 @@ func (m manager) testLife(t *testing.T) {
 	// The service can still read the file that root's reshard has rewritten.
 	edit(t, "<rules>", `<rules><rule name="whole" ruleType="hash" maxLen="1" format="w%d"><shard nodeDataBase="shop_1" between="0-1"/></rule>`)
 	must(t, "myhub reload && myhub reshard shop.customers whole && myhub reload")
-	expect(t, "stat -c '%U:%G %a' "+Installed.File+" && grep -q 'rule=\"whole\"' "+Installed.File, 0, "myhub:myhub 640")
+	expect(t, "stat -c '%U:%G %a' "+Installed.File+" && grep -q 'rule=\"whole\"' "+Installed.File, 0, "root:myhub 640")
 
 	// An open transaction outlasts the command's first steps, and still commits.
 	graceful := func(line, name string) {

@@ -11,14 +11,13 @@ getent group myhub >/dev/null || groupadd --system myhub
 getent passwd myhub >/dev/null ||
 	useradd --system --gid myhub --no-create-home --home-dir $home --shell /usr/sbin/nologin --comment MyHub myhub
 
-# The service's user owns conf, so that it too can run myhub reshard, which edits the file.
 [ -d $home ] || install -d -m 755 $home
-for folder in $home/conf $home/logs; do
-	[ -d "$folder" ] || install -d -m 750 -o myhub -g myhub "$folder"
-done
+# The service only reads conf. A file made there gets the folder's group, so it can read that too.
+[ -d $home/conf ] || install -d -m 2750 -o root -g myhub $home/conf
+[ -d $home/logs ] || install -d -m 750 -o myhub -g myhub $home/logs
 if [ ! -e $file ] && [ ! -L $file ]; then
 	random=$(od -An -N16 -tx1 /dev/urandom)
-	install -m 640 -o myhub -g myhub /usr/share/myhub/myhub.xml $home/.new
+	install -m 640 -o root -g myhub /usr/share/myhub/myhub.xml $home/.new
 	# The password goes through a pipe, since every user can read a command line.
 	echo "s/@PASSWORD@/$random/" | tr -d ' ' | sed -f - /usr/share/myhub/myhub.xml >$home/.new
 	mv -T $home/.new $file
