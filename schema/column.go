@@ -13,13 +13,15 @@ type Column struct {
 	AutoIncrement                  bool
 	Default                        string
 	DefaultKind                    DefaultKind
+	// Generates marks a column from which another is generated.
+	Generates bool
 	// OnUpdate is set by ON UPDATE CURRENT_TIMESTAMP.
 	OnUpdate bool
 	// HoldsJSON marks the check by which MariaDB tells JSON from other text.
 	HoldsJSON bool
 
-	// mendedType marks an ENUM or a SET whose members the server prints wrongly.
-	mendedType bool
+	// These mark a Type and a Default that the server prints wrongly.
+	mendedType, mendedDefault bool
 }
 
 // DefaultKind says how to read Column.Default.

@@ -12,6 +12,10 @@ func (c *Column) hasValueDefault() bool {
 	return c.DefaultKind == Literal || c.DefaultKind == Expression
 }
 
+// QuotedDefault is a Literal default, for a connection that the hub set up itself. MariaDB would
+// garble a TEXT's if it were written in hex.
+func (c *Column) QuotedDefault() string { return string(sqltext.AppendEscaped(nil, []byte(c.Default))) }
+
 // readDefaults takes the defaults from the table's text. SHOW COLUMNS mangles bytes and expressions,
 // and on MariaDB does not tell an expression from a string.
 func readDefaults(text string, dialect sqltext.Dialect, columns []Column) {

@@ -2,7 +2,9 @@ package schema
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -11,8 +13,12 @@ import (
 	"myhub/internal/wire"
 )
 
-// mendMisprints recovers the bytes and the characters of four bytes that servers print as question
-// marks in a definition.
+// misprintedString is a default that is one string as an expression, with a character of four bytes
+// as MySQL prints it there.
+var misprintedString = regexp.MustCompile(`^\(_utf8mb4'[^']*\?{4}[^']*'\)$`)
+
+// mendMisprints recovers what servers print wrongly in a definition: bytes and characters of four
+// bytes, which become question marks, and all but six digits of a FLOAT.
 func mendMisprints(conn *backend.Conn, quoted string, columns []Column) (err error) {
 	for i := 0; err == nil && i < len(columns); i++ {
 		c := &columns[i]
@@ -21,6 +27,13 @@ func mendMisprints(conn *backend.Conn, quoted string, columns []Column) (err err
 			err = c.withScratch(conn, quoted, c.askMembers)
 		case class == Text && c.DefaultKind == Literal && conn.Server.Info().MariaDB && c.isUTF8() && strings.Contains(c.Default, "?"):
 			err = c.withScratch(conn, quoted, c.askDefault)
+		case class == Float && c.DefaultKind == Literal && c.Length() == 0 && c.Default != "0":
+			err = c.askFloatDefault(conn, quoted)
+		case (class == Text || class == LongText) && c.isUTF8() && c.DefaultKind == Expression && misprintedString.MatchString(c.Default):
+			err = c.withScratch(conn, quoted, c.askDefault)
+			if c.DefaultKind == Literal { // MySQL allows a TEXT no other kind
+				c.Default, c.DefaultKind = "("+sqltext.QuoteString(c.Default)+")", Expression
+			}
 		}
 	}
 	return err
@@ -52,11 +65,25 @@ func (c *Column) askDefault(s scratchColumn) error {
 		return err
 	}
 	result, err := s.conn.Query("SELECT " + s.column + " FROM " + s.table)
-	if err != nil || len(result.Rows) != 1 {
+	if err != nil || len(result.Rows) != 1 || result.Rows[0][0] == nil {
 		return err
 	}
-	if c.Default, c.DefaultKind = string(result.Rows[0][0]), Literal; !utf8.ValidString(c.Default) {
+	if c.Default, c.DefaultKind, c.mendedDefault = string(result.Rows[0][0]), Literal, true; !utf8.ValidString(c.Default) {
 		c.Default, c.DefaultKind = sqltext.QuoteBytes([]byte(c.Default)), Expression
+	}
+	return nil
+}
+
+// askFloatDefault gives DEFAULT() a row from an outer join. A scratch table would have lost the digits.
+// For a NOT NULL column that gives NULL, and the printed ones stand.
+func (c *Column) askFloatDefault(conn *backend.Conn, quoted string) error {
+	result, err := conn.Query("SELECT DEFAULT(t." + sqltext.QuoteName(c.Name) + ")*1e0 FROM (SELECT 1) one LEFT JOIN " + quoted + " t ON 0")
+	if err != nil || len(result.Rows) != 1 || result.Rows[0][0] == nil {
+		return err
+	}
+	stored, _ := strconv.ParseFloat(string(result.Rows[0][0]), 32)
+	if printed, _ := strconv.ParseFloat(c.Default, 32); printed != stored {
+		c.Default, c.mendedDefault = string(result.Rows[0][0]), true
 	}
 	return nil
 }
@@ -96,10 +123,10 @@ func (c *Column) mendedText(statement *createStatement, index int) (edits []sqlt
 		from := statement.items[index].From + 1
 		edits = append(edits, sqltext.Edit{Span: sqltext.Span{From: from, To: statement.Closing(from+1) + 1}, With: sqltext.Text(c.Type)})
 	}
-	if value, found := statement.defaultOf(index); found && c.hasValueDefault() && (c.mendedType || c.DefaultKind == Literal && hasWideCharacters(c.Default)) {
+	if value, found := statement.defaultOf(index); found && c.hasValueDefault() && (c.mendedDefault || c.DefaultKind == Literal && hasWideCharacters(c.Default)) {
 		text := c.Default
 		if c.DefaultKind == Literal {
-			text = sqltext.QuoteString(text)
+			text = c.QuotedDefault()
 		}
 		edits = append(edits, sqltext.Edit{Span: value, With: sqltext.Text(text)})
 	}

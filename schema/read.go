@@ -78,10 +78,21 @@ func readDefinition(conn *backend.Conn, quoted string) (*Definition, creation, e
 		return nil, created, err
 	}
 	d.AutoIncrement = slices.IndexFunc(d.Columns, func(c Column) bool { return c.AutoIncrement })
+	markGenerating(created.text, d.Columns)
 	if !d.View {
 		err = cmp.Or(mendMisprints(conn, quoted, d.Columns), d.readIndexes(conn, quoted))
 	}
 	return d, created, err
+}
+
+// markGenerating relies on a server's printing each column on a line, with names quoted.
+func markGenerating(text string, columns []Column) {
+	for line := range strings.Lines(text) {
+		_, expression, generated := strings.Cut(line, " GENERATED ALWAYS AS (")
+		for i := 0; generated && i < len(columns); i++ {
+			columns[i].Generates = columns[i].Generates || strings.Contains(expression, sqltext.QuoteName(columns[i].Name))
+		}
+	}
 }
 
 // ReadTemporary is the definition of a temporary table on a connection under OwnSettings. It is nil

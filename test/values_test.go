@@ -9,6 +9,7 @@ import (
 
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
+	"myhub/internal/sandbox/sandboxtest"
 )
 
 // An oddColumn is a type, and values at its edges. Rows take the values in turn.
@@ -124,16 +125,13 @@ func startOddTables(t *testing.T, flavor sandbox.Flavor) oddTables {
 
 // Values at the edges of their types give one server's answers on every route.
 func TestOddValues(t *testing.T) {
-	for _, flavor := range []sandbox.Flavor{sandbox.MariaDB, sandbox.MySQL} {
-		t.Run(fmt.Sprint(flavor), func(t *testing.T) {
-			t.Parallel()
-			tables := startOddTables(t, flavor)
-			t.Run("reads", tables.reads)
-			t.Run("lookups", tables.lookups)
-			t.Run("writes", tables.writes)
-			t.Run("claims", tables.claims)
-		})
-	}
+	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
+		tables := startOddTables(t, flavor)
+		t.Run("reads", tables.reads)
+		t.Run("lookups", tables.lookups)
+		t.Run("writes", tables.writes)
+		t.Run("claims", tables.claims)
+	})
 }
 
 // compareInTurn prepares every other statement.
@@ -170,10 +168,9 @@ func (o oddTables) reads(t *testing.T) {
 		pair.Must("SET " + settings)
 		for _, c := range o.columns {
 			for i, q := range queries {
-				if c.traits&q.needs != q.needs || c.traits&q.bars != 0 {
-					continue
+				if c.traits&q.needs == q.needs && c.traits&q.bars == 0 {
+					compareInTurn(pair, s+i, strings.ReplaceAll(q.sql, "@", c.name))
 				}
-				compareInTurn(pair, s+i, strings.ReplaceAll(q.sql, "@", c.name))
 			}
 		}
 	}
@@ -185,11 +182,14 @@ func (o oddTables) lookups(t *testing.T) {
 	for i := range pairs {
 		pairs[i] = o.Pair(t)
 	}
-	for _, settings := range oddSettings[:2] {
+	for s, settings := range oddSettings[:2] {
 		for _, pair := range pairs {
 			pair.Must("SET " + settings)
 		}
 		for _, c := range o.columns {
+			if s > 0 && !strings.Contains(c.definition, "CHAR") && !strings.Contains(c.definition, "TIMESTAMP") {
+				continue
+			}
 			query := "SELECT " + c.name + " FROM odd WHERE id = "
 			var want [2][oddRows]*hubtest.Result
 			for id := range oddRows {

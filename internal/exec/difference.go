@@ -30,8 +30,8 @@ type difference struct {
 	moves            bool
 }
 
-func newDifference(c *Call, w *workspace, target RewriteTarget) *difference {
-	diff := &difference{storedRows: newStoredRows(c, target.Insert), workspace: w, copy: target.Copy}
+func newDifference(c *Call, w *workspace, target RewriteTarget, ignore bool) *difference {
+	diff := &difference{storedRows: newStoredRows(c, target.Insert, ignore), workspace: w, copy: target.Copy}
 	d := target.Insert.Definition
 	for _, index := range d.Indexes {
 		usable := index.Unique && !slices.ContainsFunc(index.Parts, func(p schema.IndexPart) bool { return p.Column < 0 || d.Columns[p.Column].Nullable })
@@ -49,13 +49,17 @@ func newDifference(c *Call, w *workspace, target RewriteTarget) *difference {
 // apply deletes and updates first, and then inserts the rows that changed sub-table or key, so
 // that no row meets its own old self.
 func (diff *difference) apply() error {
+	table := diff.workspace.node.Table(CopyTable(diff.copy))
+	if err := diff.checkZone(diff.workspace, table); err != nil {
+		return err
+	}
 	if err := diff.eachChange(diff.changeInPlace); err != nil {
 		return err
 	}
 	if err := diff.sendChanges(); err != nil || !diff.moves && diff.target.IDs == nil {
 		return err
 	}
-	if err := diff.prepareIDs(diff.workspace, diff.workspace.node.Table(CopyTable(diff.copy)), false); err != nil || !diff.moves {
+	if err := diff.prepareIDs(diff.workspace, table, false); err != nil || !diff.moves {
 		return err
 	}
 	err := diff.eachChange(func(part int, before, after []wire.Cell) error {

@@ -26,7 +26,7 @@ type Merge struct {
 	// UNION ALL, MySQL 8.4 pads a decimal parameter to 30 places, and gives groups that are sorted and
 	// cut the last one's value of an expression over aggregates. It also drops ZEROFILL's zeros.
 	Apart, CutApart bool
-	// FromFloats is true if the select list has an expression over a FLOAT or a DOUBLE.
+	// FromFloats is true if the select list computes with a FLOAT or a DOUBLE.
 	FromFloats bool
 
 	// Fallback takes over if a term is of a type that only a server can compare or add.

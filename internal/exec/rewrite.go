@@ -11,6 +11,7 @@ import (
 type Rewrite struct {
 	Finish  *Finish
 	Targets []RewriteTarget
+	Ignore  bool
 }
 
 // A RewriteTarget is a table that the statement changes.
@@ -37,8 +38,8 @@ func (r *Rewrite) Run(c *Call, _ Sink) error {
 			outcome := c.OK
 			outcome.Info, c.OK.Info = c.OK.Info, nil
 			for _, target := range r.Targets {
-				if err := newDifference(c, w, target).apply(); err != nil {
-					return err
+				if err := newDifference(c, w, target, r.Ignore).apply(); err != nil {
+					return checkIgnored(err, r.Ignore)
 				}
 			}
 			c.OK = outcome

@@ -22,6 +22,8 @@ type StagedInsert struct {
 	WithInfo bool
 	// Loads is true for LOAD DATA LOCAL.
 	Loads bool
+	// IntoGenerated is true if a SELECT gives values to a generated column. Only a lenient MariaDB allows that.
+	IntoGenerated bool
 }
 
 // Run implements Operator.
@@ -29,7 +31,10 @@ func (s *StagedInsert) Run(c *Call, _ Sink) error {
 	if s.Finish.CallsStored {
 		return errStoredInWrite
 	}
-	rows := newStoredRows(c, s.Target)
+	rows := newStoredRows(c, s.Target, s.Target.Ignore)
+	if s.IntoGenerated && (rows.strictly || !c.Dialect.MariaDB) {
+		return wire.Unsupported("INSERT ... SELECT into a generated column", "list the other columns")
+	}
 	var staged []uint64
 	err := c.atomically(func() error {
 		return s.Finish.staged(c, true, func(f *Finish, w *workspace) error {
@@ -37,7 +42,7 @@ func (s *StagedInsert) Run(c *Call, _ Sink) error {
 				return err
 			}
 			staged, c.OK = infoNumbers(c.OK.Info), wire.OK{Warnings: c.OK.Warnings}
-			return rows.insertAll(w)
+			return checkIgnored(rows.insertAll(w), s.Target.Ignore)
 		})
 	})
 	if err != nil {
@@ -83,6 +88,9 @@ func (c *Call) runStaged(f *Finish, w *workspace) error {
 
 func (s *storedRows) insertAll(w *workspace) error {
 	table := w.node.Table(StagingTable)
+	if err := s.checkZone(w, table); err != nil {
+		return err
+	}
 	if err := s.prepareIDs(w, table, true); err != nil {
 		return err
 	}

@@ -26,16 +26,6 @@ const (
 	PartColumn = "_myhub_part"
 )
 
-// writeSettings are the client's, changed so that values which a server has already checked are
-// stored exactly as they are.
-func (c *Call) writeSettings() *backend.Settings {
-	settings := c.settings.With("sql_safe_updates", "")
-	for _, name := range []string{"sql_mode", "time_zone", "character_set_client", "collation_connection"} {
-		settings = settings.With(name, schema.LoadSettings.Get(name))
-	}
-	return settings
-}
-
 // each streams the rows of one of the hub's own queries on the workspace.
 func (w *workspace) each(sql string, take func(cells []wire.Cell) error) error {
 	if err := w.Send(backend.Request{SQL: []byte(sql)}); err != nil {
@@ -62,6 +52,9 @@ type storedRows struct {
 	target    *Insert
 	transfers []schema.Transfer
 	total     insertTotal
+	// mode is the client's sql_mode, and strictly says that the rows are written under a strict one.
+	mode     string
+	strictly bool
 	// ids are for the rows without one, and used counts those that are gone.
 	ids  idgen.IDs
 	used int
@@ -72,8 +65,9 @@ type storedRows struct {
 	text   []byte
 }
 
-func newStoredRows(c *Call, target *Insert) *storedRows {
-	s := &storedRows{Call: c, target: target}
+func newStoredRows(c *Call, target *Insert, ignore bool) *storedRows {
+	s := &storedRows{Call: c, target: target, mode: c.settings.Text("sql_mode")}
+	s.strictly = !ignore && strings.Contains(s.mode, "STRICT_") && (target.Tail != nil || hasGenerated(target.Definition))
 	for i := range target.Definition.Columns {
 		s.transfers = append(s.transfers, target.Definition.Columns[i].Transfer())
 	}
@@ -133,11 +127,11 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 	}
 	s.text = append(s.text[:0], '(')
 	for i := range d.Columns {
-		switch {
+		switch err := s.checkValue(&d.Columns[i], cells[i]); {
 		case d.Columns[i].Generated:
 			continue
-		case s.target.Tail != nil && isOddDate(&d.Columns[i], cells[i]) && !admitsDate(s.settings.Text("sql_mode"), cells[i]):
-			return wire.Unsupported("copying the date "+string(cells[i])+" with ON DUPLICATE KEY UPDATE across sub-tables", "use a sql_mode that admits it")
+		case err != nil:
+			return err
 		case s.target.Tail != nil: // that is the client's text, and needs the client's settings
 			s.text = append(s.text, s.transfers[i].Literal(cells[i])...)
 		default:
@@ -179,14 +173,6 @@ func (s *storedRows) flush() error {
 		return run.write()
 	}
 	return s.withOwnValues(run.write)
-}
-
-// withOwnValues runs writes whose values are all the hub's literals.
-func (c *Call) withOwnValues(work func() error) error {
-	format := c.Format
-	defer func() { c.Format = format }()
-	c.Format = wire.Text
-	return c.with(c.writeSettings(), work)
 }
 
 // prepareIDs moves the generator past the ids in a temporary table, and with generate takes one

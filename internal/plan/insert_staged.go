@@ -9,6 +9,7 @@ import (
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
+	"myhub/schema"
 )
 
 // stagedRoute plans an INSERT whose rows only a server can work out.
@@ -39,8 +40,15 @@ func (q *query) stageInsert(n *ast.InsertStmt) (*exec.StagedInsert, error) {
 	if err != nil {
 		return nil, err
 	}
-	staged.WithInfo = several
+	staged.WithInfo, staged.IntoGenerated = several, n.Select != nil && selectsIntoGenerated(n, target.definition)
 	return staged, q.checkUpdates(staged.Target, q.updatesIn(s.tail))
+}
+
+func selectsIntoGenerated(n *ast.InsertStmt, d *schema.Definition) bool {
+	return slices.ContainsFunc(d.Columns, func(column schema.Column) bool {
+		listed := slices.ContainsFunc(n.Columns, func(name *ast.ColumnName) bool { return strings.EqualFold(name.Name.O, column.Name) })
+		return column.Generated && (listed || len(n.Columns) == 0 && !column.Invisible)
+	})
 }
 
 // updatesIn is the assignments of ON DUPLICATE KEY UPDATE in a statement's tail.

@@ -48,8 +48,8 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Unit: unit, Select: sqltext.Join(sqltext.Text(verb), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
-		Apart: !q.Dialect.MariaDB && q.hasParam(b.Body[syntax.Fields]) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
-		FromFloats: q.computesFrom(b, isInexact),
+		Apart: !q.Dialect.MariaDB && q.hasHole(b.Body[syntax.Fields], sqltext.ParamHole) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
+		FromFloats: q.computesFrom(b, isInexact) || q.makesFloats(b.Body[syntax.Fields]),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil
@@ -63,6 +63,12 @@ func (q *query) computesFrom(b *block, such func(*schema.Column) bool) bool {
 		return f.node.WildCard == nil && q.referenceAt(f.expression) == nil &&
 			slices.ContainsFunc(q.referencesIn(f.expression), func(r *reference) bool { return r.source != nil && such(r.definition()) })
 	})
+}
+
+// makesFloats reports whether a span has a literal, a cast or a function that gives a DOUBLE of many digits.
+func (q *query) makesFloats(span sqltext.Span) bool {
+	return q.hasHole(span, sqltext.FloatHole) || q.mentions(span, "DOUBLE", "FLOAT", "REAL", "SQRT", "POW", "POWER", "EXP", "LN", "LOG", "LOG2", "LOG10",
+		"RAND", "PI", "SIN", "COS", "TAN", "COT", "ASIN", "ACOS", "ATAN", "ATAN2", "DEGREES", "RADIANS")
 }
 
 func isZeroFilled(c *schema.Column) bool { return strings.HasSuffix(c.Type, " zerofill") }

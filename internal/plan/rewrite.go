@@ -34,8 +34,8 @@ func (q *query) rewrite(b *block, targets []*source, r rendering) (exec.Operator
 	// MariaDB is not strict while it looks for rows in a pass of its own: to sort them, or to change the key that it scans.
 	lenient := q.Dialect.MariaDB && (!b.Has(syntax.Set) || b.Has(syntax.OrderBy) ||
 		slices.ContainsFunc(q.assignmentsIn(b.Body[syntax.Set]), func(a assignment) bool { return isUnique(a.column.source.definition, a.column.column) }))
-	f.finish.Strict = !lenient && !q.IsKeyword(verb+1, "IGNORE") && !q.IsKeyword(verb+2, "IGNORE")
-	rewrite := &exec.Rewrite{Finish: f.finish}
+	rewrite := &exec.Rewrite{Finish: f.finish, Ignore: q.IsKeyword(verb+1, "IGNORE") || q.IsKeyword(verb+2, "IGNORE")}
+	f.finish.Strict = !lenient && !rewrite.Ignore
 	for _, s := range targets {
 		target, err := q.wholeRowInsert(s, "INSERT")
 		if err != nil {
@@ -108,7 +108,7 @@ func attributes(column *schema.Column) (sql string) {
 	switch {
 	case column.Generated || column.AutoIncrement:
 	case column.DefaultKind == schema.Literal:
-		sql = " DEFAULT " + sqltext.QuoteString(column.Default)
+		sql = " DEFAULT " + column.QuotedDefault()
 	case column.DefaultKind == schema.Expression:
 		sql = " DEFAULT " + column.Default
 	}

@@ -157,9 +157,9 @@ func (q *query) hidesDigits(span sqltext.Span) bool {
 	return q.mentions(span, "/", "AVG") || derived && q.mentions(q.blockAt(span.From).tables, "/", "AVG")
 }
 
-func (q *query) hasParam(span sqltext.Span) bool {
+func (q *query) hasHole(span sqltext.Span, kind sqltext.HoleKind) bool {
 	for i := span.From; i < span.To; i++ {
-		if q.HoleKind(i) == sqltext.ParamHole {
+		if q.HoleKind(i) == kind {
 			return true
 		}
 	}
