@@ -65,7 +65,8 @@ func (run *insertion) send() error {
 		}
 	}
 	if err := run.deliver(&w); err != nil {
-		return err
+		// MariaDB skips such a row only in a statement of several, and a sub-table may get just one.
+		return checkIgnored(err, run.plan.Ignore && len(run.rows) > 1)
 	}
 	run.total.duplicates += duplicates
 	if run.total.firstID != 0 || !slices.ContainsFunc(run.rows, func(row placedRow) bool { return row.generated }) {
