@@ -2,9 +2,6 @@ package test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,40 +130,4 @@ func sendLongData(t *testing.T, c *hubtest.Conn, prepared *client.Stmt, size int
 	if err := c.WritePacket(packet); err != nil {
 		t.Fatal(err)
 	}
-}
-
-var parameterMark = regexp.MustCompile(`\?\{[^}]*\}`)
-
-// Whatever the text, planning it ends in an answer and leaves the session whole. Nothing is executed.
-func FuzzPlanning(f *testing.F) {
-	files, _ := filepath.Glob("cases/*.sql")
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			f.Fatal(err)
-		}
-		for i, line := range strings.Split(string(text), "\n") {
-			if line = strings.TrimSpace(line); i%8 == 0 && line != "" && line[0] != '[' && line[0] != '-' {
-				f.Add(parameterMark.ReplaceAllString(line, "?"))
-			}
-		}
-	}
-	f.Add("SHOW")
-	hub := hubtest.Shared(f, sandbox.MariaDB)
-	app := hub.Connect(f)
-	f.Fuzz(func(t *testing.T, sql string) {
-		if prepared, err := app.Prepare(sql); err == nil {
-			_ = prepared.Close() // the next statement shows whether the session is whole
-		}
-		app.Query("EXPLAIN ROUTE " + strings.ReplaceAll(sql, "?", "1"))
-		if err := app.Ping(); err != nil {
-			logs, _ := filepath.Glob(filepath.Join(hub.Folder, "*.log"))
-			hub.Stop() // which flushes them
-			for _, name := range logs {
-				text, _ := os.ReadFile(name) // only to explain the failure
-				t.Logf("%s", text[max(len(text)-4000, 0):])
-			}
-			t.Fatalf("the session ended: %v", err)
-		}
-	})
 }

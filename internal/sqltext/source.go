@@ -98,7 +98,9 @@ func (s *Source) Dotted(i int) bool {
 }
 
 // Spaced reports whether anything stands between a token and the one before.
-func (s *Source) Spaced(i int) bool { return i > 0 && s.Tokens[i-1].end < s.Tokens[i].start }
+func (s *Source) Spaced(i int) bool {
+	return i > 0 && i < len(s.Tokens) && s.Tokens[i-1].end < s.Tokens[i].start
+}
 
 // IsName reports whether a token can be a name.
 func (s *Source) IsName(i int) bool { return s.Kind(i) == Word || s.Kind(i) == QuotedName }
