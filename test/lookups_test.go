@@ -146,6 +146,7 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			"without the key": "SELECT u.email AS address, name, name FROM users u WHERE u.id = ? LIMIT 1",
 			"further tests":   "SELECT name FROM users WHERE age >= 25 AND id = ? AND email IS NOT NULL",
 			"composite key":   "SELECT city FROM addresses WHERE n = ? AND user_id = 4",
+			"list of one":     "SELECT name FROM users WHERE id IN (?)",
 			"range rule":      "SELECT * FROM invoices WHERE id = ?",
 			"unsharded":       "SELECT * FROM products WHERE id = ?",
 			"many types":      "SELECT " + exactInText + " FROM samples WHERE id = ?",

@@ -450,7 +450,11 @@ func reshardCancelled(t *testing.T, flavor sandbox.Flavor) {
 	expectSaid(t, fmt.Sprint(err), `is being resharded to rule "six"`)
 	early := config
 	early.Tables = strings.Replace(config.Tables, "hash4", "six", 1)
-	expectSaid(t, fmt.Sprint(hub.Reload(t, early)), "cannot change while it is being resharded")
+	hubtest.Await(t, "the hub knows of the move", func() bool { // until then, the stored record refuses
+		err := hub.Reload(t, early)
+		expectSaid(t, fmt.Sprint(err), "reshard")
+		return err == nil || strings.Contains(err.Error(), "cannot change while it is being resharded")
+	})
 	twin.Stop()
 	if err := twin.Configure(early); err != nil {
 		t.Fatal(err)

@@ -217,7 +217,9 @@ func TestCheck(t *testing.T) {
 		k.exec(0, "CREATE USER "+k.database+" IDENTIFIED BY '"+sandbox.Password+"'")
 		k.exec(0, "GRANT ALL ON "+k.database+".* TO "+k.database)
 		h := k.newHub()
-		h.config.Hosts[0].User = k.database
+		restricted := *h.config // the running cluster reads the old one
+		restricted.Hosts = slices.Clone(restricted.Hosts)
+		restricted.Hosts[0].User, h.config = k.database, &restricted
 		problems, err := Check(t.Context(), h.newCluster().Servers[0])
 		must(t, err)
 		want := []string{"XA_RECOVER_ADMIN", "grant PROCESS"}

@@ -15,14 +15,16 @@ const (
 	cacheBytes = 48 << 20
 	// A shard keeps two generations: a plan that is not used for a whole one is dropped.
 	generationBytes = cacheBytes / cacheShards / 2
-	maxVariants     = 8
+	// Statements of many values, such as bulk INSERTs, have a shard of their own with larger generations.
+	manyHoles, bulkGenerationBytes = 2000, 16 << 20
+	maxVariants                    = 8
 )
 
 // A Cache holds the plans of one catalog.
 type Cache struct {
 	catalog *schema.Catalog
 	seed    maphash.Seed
-	shards  [cacheShards]cacheShard
+	shards  [cacheShards + 1]cacheShard
 }
 
 type cacheShard struct {
@@ -48,7 +50,10 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 	key = append(key, byte(s.Dialect.Charset), byte(len(r.Database)))
 	s.Shape = key[:len(s.Shape)]
 
-	shard := &c.shards[maphash.Bytes(c.seed, key)%cacheShards]
+	shard, room := &c.shards[cacheShards], bulkGenerationBytes
+	if len(s.Holes) < manyHoles {
+		shard, room = &c.shards[maphash.Bytes(c.seed, key)%cacheShards], generationBytes
+	}
 	fits := func(p *Plan) bool { return p.fits(s) }
 	var young, old []*Plan
 	shard.mu.RLock()
@@ -76,8 +81,8 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 	for _, pin := range plan.pins { // a pinned literal can be of any length, and the plan may repeat it
 		size += 4 * len(pin.text)
 	}
-	if size <= generationBytes {
-		shard.add(string(key), plan, size, version)
+	if size <= room {
+		shard.add(string(key), plan, size, room, version)
 	}
 	return plan, nil
 }
@@ -92,7 +97,7 @@ func (c *Cache) Clear() {
 	}
 }
 
-func (s *cacheShard) add(key string, plan *Plan, size int, version uint64) {
+func (s *cacheShard) add(key string, plan *Plan, size, room int, version uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -100,7 +105,7 @@ func (s *cacheShard) add(key string, plan *Plan, size int, version uint64) {
 		return
 	case version > s.version || s.young == nil:
 		s.version, s.young, s.old, s.bytes = version, map[string][]*Plan{}, nil, 0
-	case s.bytes+size > generationBytes:
+	case s.bytes+size > room:
 		s.young, s.old, s.bytes = map[string][]*Plan{}, s.young, 0
 	}
 	variants := s.young[key]

@@ -113,15 +113,22 @@ type keyTest struct {
 	value  exec.Operand
 }
 
-// keyTests finds the filters "column = value" of a block with one source, by column.
+// keyTests finds the filters "column = value" and "column IN (value)" of a block with one source, by column.
 func (q *query) keyTests(b *block) map[int]*keyTest {
 	tests := map[int]*keyTest{}
 	for _, f := range b.filters {
-		n, binary := f.node.(*ast.BinaryOperationExpr)
-		if columns := q.referencesIn(f.Span); binary && n.Op == opcode.EQ && len(columns) > 0 && columns[0].source != nil {
-			if condition := q.comparison(f.expression, n, columns[0]); condition != nil {
-				tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands[0]}
-			}
+		columns := q.referencesIn(f.Span)
+		if len(columns) == 0 || columns[0].source == nil {
+			continue
+		}
+		var condition *exec.Condition
+		if n, binary := f.node.(*ast.BinaryOperationExpr); binary && n.Op == opcode.EQ {
+			condition = q.comparison(f.expression, n, columns[0])
+		} else if left, list, in := q.inList(f.expression); in && q.referenceAt(left) == columns[0] {
+			condition = q.test(exec.In, q.Split(list)...)
+		}
+		if condition != nil && len(condition.Operands) == 1 {
+			tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands[0]}
 		}
 	}
 	return tests

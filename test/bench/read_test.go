@@ -18,6 +18,7 @@ func BenchmarkLookups(b *testing.B) {
 	r.fill(b, customers, rows, true)
 	lookups := func(name string, clients int) {
 		r.inBothForms(b, name, func(b *testing.B, s sender) {
+			connect(b, s.db, clients)
 			together(b, clients, func() { s.read(b, lookup, rand.IntN(rows)) })
 		})
 	}

@@ -19,6 +19,18 @@ func together(b *testing.B, clients int, operation func()) {
 	})
 }
 
+// connect fills the pool, one login after another, before the timing starts.
+func connect(b *testing.B, db *sql.DB, clients int) {
+	defer b.ResetTimer()
+	for range clients {
+		conn, err := db.Conn(b.Context())
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer conn.Close()
+	}
+}
+
 // A sender has statements whose markers all stand for integers. It writes those into the text, or
 // prepares each statement once.
 type sender struct {
