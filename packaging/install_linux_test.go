@@ -125,7 +125,7 @@ func testAsInstalled(t *testing.T) string {
 	}
 	must(t, "systemctl is-enabled myhub && test -x /etc/rc2.d/S*myhub")
 	expect(t, "runuser -u nobody cat "+Installed.File, 1, "Permission denied")
-	must(t, "cd /usr/local/myhub/conf && runuser -u myhub -- sh -c 'cp -p myhub.xml new && mv new myhub.xml'")
+	expect(t, "cd /usr/local/myhub/conf && runuser -u myhub -- sh -c 'test -r myhub.xml && ! test -w myhub.xml && ! test -w .'", 0, "")
 	cfg, err := conf.Load(Installed.File)
 	if err != nil || len(cfg.Users) != 1 || !regexp.MustCompile(`^[0-9a-f]{32}$`).MatchString(cfg.Users[0].Password) {
 		t.Fatalf("%v: %+v", err, cfg)

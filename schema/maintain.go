@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -47,18 +48,8 @@ func (t *Table) awaitsRetry() bool {
 }
 
 func every(ctx context.Context, interval time.Duration, work func(context.Context)) {
-	for pause(ctx, interval) {
+	for clock.Sleep(ctx, interval) {
 		work(ctx)
-	}
-}
-
-// pause sleeps, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

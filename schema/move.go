@@ -10,6 +10,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -129,7 +130,7 @@ func (t *Table) amend(ctx context.Context, change func(history) (history, bool))
 		if next, err := t.advance(ctx, decider, current, h); !errors.Is(err, errOvertaken) {
 			return next, err
 		}
-		if !pause(ctx, outcomePoll) {
+		if !clock.Sleep(ctx, outcomePoll) {
 			return current, wire.ErrInterrupted
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"myhub/conf"
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/rules"
 )
 
@@ -94,10 +95,10 @@ func (c *Catalog) keepRetention(ctx context.Context) {
 	due := slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool {
 		return t.Rule == nil || t.Rule.Bounds().From == 0 || t.swept.Load()
 	})
-	for wait := roundInterval / 4; len(due) > 0 && pause(ctx, wait); wait = min(2*wait, 30*roundInterval) {
+	for wait := roundInterval / 4; len(due) > 0 && clock.Sleep(ctx, wait); wait = min(2*wait, 30*roundInterval) {
 		// Every hub must have stopped reading them first.
 		announced := slices.DeleteFunc(slices.Clone(due), func(t *Table) bool { return !t.announceExpiry(ctx) })
-		if len(announced) > 0 && pause(ctx, NoticeTime()) {
+		if len(announced) > 0 && clock.Sleep(ctx, NoticeTime()) {
 			c.dropExpired(ctx, announced)
 		}
 		due = slices.DeleteFunc(due, func(t *Table) bool { return t.swept.Load() })

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -139,7 +140,7 @@ func (t *Table) AwaitOutcome(ctx context.Context, attempt string) error {
 		case time.Since(began) > attemptPatience+time.Duration(len(m.Out))*attemptPatiencePerTable:
 			t.Schema.catalog.log.Error("undoing a switch whose hub is silent", "table", t.String())
 			return t.Undo(ctx, m.Attempt)
-		case !pause(ctx, outcomePoll):
+		case !clock.Sleep(ctx, outcomePoll):
 			return wire.ErrInterrupted
 		}
 		attempt = m.Attempt

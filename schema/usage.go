@@ -10,6 +10,7 @@ import (
 
 	"myhub/conf"
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/sqltext"
 	"myhub/rules"
 )
@@ -39,7 +40,7 @@ func (c *Catalog) Usage() (all []Usage) {
 func (t *Table) fills() bool { return t.Rule != nil && t.Rule.Type != conf.RuleHash }
 
 func (c *Catalog) keepMeasuring(ctx context.Context) {
-	for wait := roundInterval; pause(ctx, wait); wait = roundsPerMeasure * roundInterval {
+	for wait := roundInterval; clock.Sleep(ctx, wait); wait = roundsPerMeasure * roundInterval {
 		for _, t := range c.tables {
 			if !t.fills() {
 				continue

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 )
 
 const (
@@ -55,7 +56,7 @@ func (c *Coordinator) Start(ctx context.Context) {
 	defer cancel()
 	c.doubts.start(c.topology.Load())
 	for again := true; again; {
-		again = c.recoverOnce(first) && pause(first, recoveryRetry)
+		again = c.recoverOnce(first) && clock.Sleep(first, recoveryRetry)
 	}
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.workers.Go(func() { c.keepRecovering(ctx) })
@@ -144,14 +145,4 @@ func onEach(ctx context.Context, nodes []*backend.Node, work func(ctx context.Co
 		all.Go(func() { work(ctx, i, node) })
 	}
 	all.Wait()
-}
-
-// pause sleeps, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

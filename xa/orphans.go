@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 )
 
 const (
@@ -95,7 +96,7 @@ func openBranches(ctx context.Context, top *topology) (open map[txID]bool, compl
 }
 
 func (c *Coordinator) keepAdopting(ctx context.Context) {
-	for pause(ctx, orphanInterval) {
+	for clock.Sleep(ctx, orphanInterval) {
 		c.adoptOrphans(ctx, time.Now().Add(-orphanAge))
 	}
 }

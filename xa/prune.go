@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 )
 
 const (
@@ -52,7 +53,7 @@ func (s *spentDecisions) take() map[uint64][]txID {
 
 func (c *Coordinator) keepPruning(ctx context.Context) {
 	var swept time.Time
-	for spent := c.spent.take(); pause(ctx, pruneInterval); {
+	for spent := c.spent.take(); clock.Sleep(ctx, pruneInterval); {
 		sweep := time.Since(swept) > sweepInterval
 		if len(spent) > 0 || sweep {
 			if !c.prune(ctx, spent, sweep) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -19,7 +20,7 @@ const (
 )
 
 func (c *Coordinator) keepRecovering(ctx context.Context) {
-	for pause(ctx, recoveryRetry) {
+	for clock.Sleep(ctx, recoveryRetry) {
 		if c.recoverOnce(ctx) {
 			continue
 		}

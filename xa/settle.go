@@ -10,6 +10,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -87,7 +88,7 @@ func finish(ctx context.Context, server *backend.Server, d doubt, decision outco
 	if !open {
 		return tooSoon, nil
 	}
-	for err = kill(ctx, server, d.xid.owner); err == nil && open && pause(ctx, detachDelay/10); {
+	for err = kill(ctx, server, d.xid.owner); err == nil && open && clock.Sleep(ctx, detachDelay/10); {
 		open, err = isOpen(ctx, server, d.xid.owner)
 	}
 	if err != nil || open {
@@ -101,7 +102,7 @@ func finish(ctx context.Context, server *backend.Server, d doubt, decision outco
 
 // apply commits or rolls back the branch, unless a connection still holds it.
 func apply(ctx context.Context, server *backend.Server, x xid, decision outcome) (held bool, err error) {
-	if server.Info().MariaDB && !pause(ctx, detachDelay) {
+	if server.Info().MariaDB && !clock.Sleep(ctx, detachDelay) {
 		return false, ctx.Err()
 	}
 	verb := "XA ROLLBACK "

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 )
 
 const (
@@ -27,7 +28,7 @@ type watcher struct {
 }
 
 func (w *watcher) run(ctx context.Context) {
-	for pause(ctx, time.Until(time.Now().Truncate(watchInterval).Add(watchInterval))) {
+	for clock.Sleep(ctx, time.Until(time.Now().Truncate(watchInterval).Add(watchInterval))) {
 		w.gate.cool()
 		w.watch(ctx)
 	}

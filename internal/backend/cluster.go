@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"myhub/conf"
+	"myhub/internal/clock"
 	"myhub/internal/sqltext"
 )
 
@@ -127,21 +128,11 @@ func (c *Cluster) all() (servers []*Server) {
 }
 
 func (l *lineage) closeIdle() {
-	for pause(l.life, time.Second) {
+	for clock.Sleep(l.life, time.Second) {
 		for _, server := range l.current.Load().all() {
 			for _, p := range server.allPools() {
 				p.age()
 			}
 		}
-	}
-}
-
-// pause sleeps, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

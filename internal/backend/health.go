@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"myhub/internal/clock"
 	"myhub/internal/wire"
 )
 
@@ -141,7 +142,7 @@ func (h *heartbeat) run(ctx context.Context) {
 		downAfter := h.Host().DownAfter
 		interval, patience := min(beatInterval, downAfter/10), downAfter*2/5
 		if h.conn == nil && !h.connect(ctx, patience) {
-			pause(ctx, interval)
+			clock.Sleep(ctx, interval)
 		} else if !h.beat(ctx, patience, interval) {
 			h.conn.quit()
 			h.conn = nil

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"myhub/internal/clock"
 )
 
 const (
@@ -117,7 +119,7 @@ func (s *Server) NoteSharedCommit() {
 func (s *Server) NoteRecovery() { s.source.raise(&s.source.fence) }
 
 func (s *Server) keepSampling(ctx context.Context) {
-	for pause(ctx, sampleGap) {
+	for clock.Sleep(ctx, sampleGap) {
 		var due <-chan time.Time
 		if replicas := s.Replicas(); len(replicas) > 0 {
 			s.takeSample(ctx)

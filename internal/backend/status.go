@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"myhub/internal/clock"
 )
 
 // A State is a server's health in a word.
@@ -169,7 +171,7 @@ func (c *Cluster) AwaitReplicas(ctx context.Context) {
 		return s.IsReplica() && state == Starting && !s.Primary().health.has(failing)
 	}
 	for slices.ContainsFunc(c.all(), starting) {
-		if !pause(ctx, sampleGap/4) {
+		if !clock.Sleep(ctx, sampleGap/4) {
 			return
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/clock"
 	"myhub/internal/session"
 	"myhub/internal/sqltext"
 	"myhub/schema"
@@ -142,10 +143,8 @@ func gonef(format string, args ...any) *pause {
 
 // nap waits, unless ctx ends first.
 func nap(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
+	if clock.Sleep(ctx, d) {
 		return nil
 	}
+	return context.Cause(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"myhub/internal/clock"
 	"myhub/internal/plan"
 	"myhub/schema"
 )
@@ -78,7 +79,7 @@ func (h *Hub) awaitQuiet(ctx context.Context, uses []plan.TableUse) error {
 		if len(users) == 0 {
 			return nil
 		}
-		if !sleep(ctx, tablePoll) {
+		if !clock.Sleep(ctx, tablePoll) {
 			return PinnedError{Connection: users[0].login.ConnectionID, User: users[0].login.Account.Name}
 		}
 	}
@@ -108,7 +109,7 @@ func (h *Hub) hold(ctx context.Context, uses []plan.TableUse, everyone, again bo
 		time.Sleep(holdPoll)
 	}
 	for !h.grant(lock) {
-		if time.Since(began) > patience || !sleep(ctx, holdPoll) {
+		if time.Since(began) > patience || !clock.Sleep(ctx, holdPoll) {
 			if err = h.pinner(uses); err == nil {
 				err = errBusy
 			}
@@ -133,7 +134,7 @@ func (h *Hub) holdWrites(ctx context.Context, tables []*schema.Table) (release f
 		if err = h.awaitQuiet(ctx, uses); err == nil {
 			release, err = h.hold(ctx, uses, false, again)
 		}
-		if err == nil || !sleep(ctx, drainTime) {
+		if err == nil || !clock.Sleep(ctx, drainTime) {
 			return release, err
 		}
 	}
@@ -153,14 +154,4 @@ func (h *Hub) Pause(ctx context.Context, table *schema.Table, again bool, work f
 	}
 	defer release()
 	return errors.Join(work(), h.catchUp(context.WithoutCancel(ctx)))
-}
-
-// sleep reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"myhub/internal/clock"
 	"myhub/internal/plan"
 	"myhub/internal/wire"
 	"myhub/schema"
@@ -121,7 +122,7 @@ func (h *Hub) Maintain(ctx context.Context) {
 		upkeep.Go(func() { engine.Catalog.Maintain(inForce) })
 		upkeep.Go(func() { engine.UniqueKeys.Maintain(inForce, engine.Catalog) })
 		for ctx.Err() == nil && h.Snapshot().Engine == engine {
-			sleep(ctx, layoutPoll)
+			clock.Sleep(ctx, layoutPoll)
 		}
 		replaced()
 		upkeep.Wait()
@@ -130,7 +131,7 @@ func (h *Hub) Maintain(ctx context.Context) {
 
 func (h *Hub) keepCurrent(ctx context.Context) {
 	var checked time.Time
-	for sleep(ctx, layoutPoll) {
+	for clock.Sleep(ctx, layoutPoll) {
 		err := h.CatchUp(ctx)
 		// Periods start on the hour, which in some zones is a quarter past in UTC.
 		if now := time.Now(); err == nil && !now.Truncate(15*time.Minute).Equal(checked) {
@@ -140,7 +141,7 @@ func (h *Hub) keepCurrent(ctx context.Context) {
 		}
 		if err != nil && ctx.Err() == nil {
 			h.Log.Error("cannot bring the sub-tables up to date yet", "cause", err)
-			sleep(ctx, renewalRetry)
+			clock.Sleep(ctx, renewalRetry)
 		}
 	}
 }
