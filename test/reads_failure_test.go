@@ -168,3 +168,15 @@ func TestExplainRouteOfReads(t *testing.T) {
 		}
 	})
 }
+
+// ZEROFILL makes the hub read each sub-table by itself, in a snapshot that the client did not ask for.
+func TestReadThatATruncateOvertakesIsRepeated(t *testing.T) {
+	config := hubtest.Config{Tables: hubtest.Table("padded", "id", "hash4", "id INT PRIMARY KEY, n INT(3) ZEROFILL")}
+	eachRelayedHub(t, config, func(t *testing.T, hub relayedHub) {
+		c, node := hub.Connect(t), hub.Node(t, "n2")
+		c.Must("INSERT INTO padded VALUES (1, 1), (2, 2)")
+		c.Expect("SELECT n FROM padded ORDER BY id", "001; 002")
+		hub.relays[1].Hold("SELECT n", func() { node.Query("TRUNCATE padded_2") })
+		c.Expect("SELECT n FROM padded ORDER BY id", "001")
+	})
+}

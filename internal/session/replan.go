@@ -12,6 +12,8 @@ import (
 	"myhub/schema"
 )
 
+const maxTries = 4
+
 // errSuperseded is for a statement that has not started, and whose plan is of an earlier snapshot.
 var errSuperseded = errors.New("the statement's snapshot has been replaced")
 
@@ -19,13 +21,15 @@ var errSuperseded = errors.New("the statement's snapshot has been replaced")
 // waits, or has changed unknown to this hub, the statement is planned again, unseen by its client.
 func (s *Session) execute(p *plan.Plan, out exec.Sink) error {
 	var missed int64
-	for {
+	for tries := 1; ; tries++ {
 		tx := s.Tx
 		err := s.executeOnce(p, out)
 		if err == nil {
 			return nil
 		}
-		if !errors.Is(err, errSuperseded) && (!mayHaveMoved(err) || tx != nil && s.Tx != tx || !s.repeatable(p, err) || !s.layoutMoved(p, &missed)) {
+		// A read outside a transaction has a snapshot only of the hub's making, which a TRUNCATE can overtake.
+		overtaken := tx == nil && s.Tx == nil && !p.Writes && tries < maxTries && wire.Code(err) == mysql.ER_TABLE_DEF_CHANGED && s.repeatable(p, err)
+		if !overtaken && !errors.Is(err, errSuperseded) && (!mayHaveMoved(err) || tx != nil && s.Tx != tx || !s.repeatable(p, err) || !s.layoutMoved(p, &missed)) {
 			return err
 		}
 		c := &s.call

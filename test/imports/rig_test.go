@@ -139,7 +139,10 @@ func (r *rig) expectEqual(query string) {
 
 func (r *rig) awaitEqual(table string) {
 	r.t.Helper()
-	hubtest.Await(r.t, table+" equals its source", func() bool { return r.difference("SELECT * FROM "+table) == "" })
+	hubtest.Await(r.t, table+" equals its source", func() bool { // a read that a TRUNCATE overtakes halfway fails
+		query := "SELECT * FROM " + table
+		return r.client.Query(query).Diff(r.source.Must(query), hubtest.Strictness{Untyped: true}) == ""
+	})
 }
 
 // finish also compares through the hub, which does not rest on the import's own comparison.
