@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -19,10 +18,7 @@ const (
 	headerSize = 4
 	maxChunk   = 1<<24 - 1
 
-	// Buffers start small, because most clients are idle, and borrow a bulk buffer for long results.
-	smallBuffer = 4 << 10
-	bulkBuffer  = 256 << 10
-	flushAt     = bulkBuffer - 16<<10
+	flushAt = bulkBuffer - 16<<10
 
 	largePacket = 64 << 10
 	// skipPatience bounds the reading of a packet that is refused.
@@ -31,8 +27,6 @@ const (
 
 // ErrTooLarge reports a packet above Conn.MaxPacket. The rest of it is still unread.
 var ErrTooLarge = errors.New("packet too large")
-
-var bulkBuffers = sync.Pool{New: func() any { return new([bulkBuffer]byte) }}
 
 // A Conn frames packets on a connection. It is not safe for concurrent use.
 type Conn struct {
@@ -67,32 +61,36 @@ func (c *Conn) Peer() PeerState { return c.socket.peer() }
 
 // Read returns the next packet's payload.
 func (c *Conn) Read() ([]byte, error) {
-	payload, err := c.readChunk(0)
-	if err != nil || len(payload) < maxChunk {
-		return payload, err
-	}
-	var chunks [][]byte
-	for len(payload) == maxChunk {
-		chunks = append(chunks, payload)
-		c.Detach()
-		if payload, err = c.readChunk(len(chunks) * maxChunk); err != nil {
+	// The packet's chunks are joined where they lie, over the headers between them.
+	for joined, taken := 0, 0; ; {
+		size, err := c.awaitChunk(taken, joined)
+		if err != nil {
 			return nil, err
 		}
+		packet := c.in[c.unread+headerSize:]
+		if taken > 0 {
+			copy(packet[joined:], packet[taken:taken+size])
+		}
+		if joined, taken = joined+size, taken+headerSize+size; size < maxChunk {
+			c.unread += taken
+			return packet[:joined:joined], nil
+		}
 	}
-	return slices.Concat(append(chunks, payload)...), nil
 }
 
-func (c *Conn) readChunk(before int) ([]byte, error) {
-	if len(c.in)-c.unread < headerSize {
-		if err := c.fill(headerSize); err != nil {
-			return nil, err
+// awaitChunk reads until the chunk after the first skip unread bytes is there, and returns its size.
+func (c *Conn) awaitChunk(skip, before int) (int, error) {
+	if len(c.in)-c.unread < skip+headerSize {
+		if err := c.fill(skip + headerSize); err != nil {
+			return 0, err
 		}
 	}
-	header := c.in[c.unread:]
+	header := c.in[c.unread+skip:]
 	size := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
 	c.seq = header[3] + 1
 	if c.MaxPacket > 0 && before+size > c.MaxPacket {
-		return nil, ErrTooLarge
+		c.unread += skip
+		return 0, ErrTooLarge
 	}
 	if size > largePacket && before == 0 && c.Admit != nil {
 		most := size
@@ -100,17 +98,13 @@ func (c *Conn) readChunk(before int) ([]byte, error) {
 			most = c.MaxPacket
 		}
 		if err := c.Admit(most); err != nil {
-			return nil, err
+			return 0, err
 		}
 	}
 	if len(header) < headerSize+size {
-		if err := c.fill(headerSize + size); err != nil {
-			return nil, err
-		}
+		return size, c.fill(skip + headerSize + size)
 	}
-	start := c.unread + headerSize
-	c.unread = start + size
-	return c.in[start:c.unread:c.unread], nil
+	return size, nil
 }
 
 // SkipRest drops the packet that Read has refused. Its sender reads no answer until it has sent all.
@@ -130,8 +124,7 @@ func (c *Conn) SkipRest() {
 	}
 }
 
-// fill reads until n bytes are unread. The buffer grows only as bytes arrive, so a length in a
-// header cannot claim memory.
+// fill reads until n bytes are unread.
 func (c *Conn) fill(n int) error {
 	for len(c.in)-c.unread < n {
 		c.makeRoom(n)
@@ -144,21 +137,27 @@ func (c *Conn) fill(n int) error {
 	return nil
 }
 
+// makeRoom grows the buffer only as bytes arrive, so that a length in a header cannot claim memory.
 func (c *Conn) makeRoom(n int) {
 	pending, full := c.in[c.unread:], len(c.in) == cap(c.in)
 	switch {
 	case full && cap(c.in) < bulkBuffer:
-		c.in = append(borrowBulk(), pending...)
+		c.moveInput(bulkBuffer)
 	case len(pending) == cap(c.in):
-		c.in = append(make([]byte, 0, min(n, 4*len(pending))), pending...)
+		c.moveInput(min(n, 4*len(pending)))
 	case c.unread > 0:
-		c.in = append(c.in[:0], pending...)
+		c.in, c.unread = append(c.in[:0], pending...), 0
 	}
-	c.unread = 0
+}
+
+func (c *Conn) moveInput(size int) {
+	left := c.in
+	c.in, c.unread = append(borrowBuffer(size), left[c.unread:]...), 0
+	returnBuffer(left)
 }
 
 // Detach keeps what has been read so far valid through further reads, until Trim.
-func (c *Conn) Detach() { c.in, c.unread = append(borrowBulk(), c.in[c.unread:]...), 0 }
+func (c *Conn) Detach() { c.in, c.unread = append(borrowBuffer(bulkBuffer), c.in[c.unread:]...), 0 }
 
 // StartCommand makes the next packet the first of a command.
 func (c *Conn) StartCommand() { c.seq = 0 }
@@ -166,7 +165,7 @@ func (c *Conn) StartCommand() { c.seq = 0 }
 // Begin starts a packet. Append its payload to the result and pass that to End.
 func (c *Conn) Begin() []byte {
 	if len(c.out) > smallBuffer-512 && cap(c.out) < bulkBuffer {
-		c.out = append(borrowBulk(), c.out...)
+		c.out = append(borrowBuffer(bulkBuffer), c.out...)
 	}
 	c.started = len(c.out)
 	return append(c.out, 0, 0, 0, 0)
@@ -257,19 +256,11 @@ func (c *Conn) Trim() {
 	if cap(c.in) > smallBuffer && len(c.in)-c.unread <= smallBuffer {
 		bulk := c.in
 		c.in, c.unread = c.smallIn[:copy(c.smallIn[:smallBuffer], bulk[c.unread:])], 0
-		returnBulk(bulk)
+		returnBuffer(bulk)
 	}
 	if cap(c.out) > smallBuffer && len(c.out) == 0 {
-		returnBulk(c.out)
+		returnBuffer(c.out)
 		c.out = c.smallOut
-	}
-}
-
-func borrowBulk() []byte { return bulkBuffers.Get().(*[bulkBuffer]byte)[:0] }
-
-func returnBulk(b []byte) {
-	if cap(b) == bulkBuffer {
-		bulkBuffers.Put((*[bulkBuffer]byte)(b[:bulkBuffer]))
 	}
 }
 
