@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"myhub/schema"
 )
@@ -18,6 +19,9 @@ const (
 	// Statements of many values, such as bulk INSERTs, have a shard of their own with larger generations.
 	manyHoles, bulkGenerationBytes = 2000, 16 << 20
 	maxVariants                    = 8
+	// Beyond this much, a shard keeps only a plan that it has had to make before. Statements that
+	// never recur then neither drive others out, nor give the collector a full cache to trace.
+	openBytes, missesRemembered = 64 << 10, 1024
 )
 
 // A Cache holds the plans of one catalog.
@@ -32,6 +36,8 @@ type cacheShard struct {
 	version    uint64
 	young, old map[string][]*Plan
 	bytes      int
+	// missed has the hashes of shapes that were planned and not kept.
+	missed [missesRemembered]atomic.Uint32
 }
 
 // NewCache returns an empty cache.
@@ -51,13 +57,16 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 	s.Shape = key[:len(s.Shape)]
 
 	shard, room := &c.shards[cacheShards], bulkGenerationBytes
+	hash := maphash.Bytes(c.seed, key)
 	if len(s.Holes) < manyHoles {
-		shard, room = &c.shards[maphash.Bytes(c.seed, key)%cacheShards], generationBytes
+		shard, room = &c.shards[hash%cacheShards], generationBytes
 	}
 	fits := func(p *Plan) bool { return p.fits(s) }
 	var young, old []*Plan
+	open := true
 	shard.mu.RLock()
 	if shard.version == version {
+		open = shard.bytes < openBytes && shard.old == nil
 		if young = shard.young[string(key)]; young == nil {
 			old = shard.old[string(key)]
 		}
@@ -74,6 +83,9 @@ func (c *Cache) Plan(r *Request) (*Plan, error) {
 		var err error
 		if plan, err = r.make(); err != nil {
 			return nil, err
+		}
+		if mark := uint32(hash >> 32); !open && shard.missed[hash/cacheShards%missesRemembered].Swap(mark) != mark {
+			return plan, nil
 		}
 	}
 	const perPlan, perByte, perHole = 2048, 24, 160

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/pingcap/tidb/pkg/parser"
@@ -30,6 +31,8 @@ var (
 	ErrTooComplex = errors.New("the statement has too many tokens")
 )
 
+var parsers = sync.Pool{New: func() any { return parser.New() }}
+
 // A Tree is a parsed span of a source.
 type Tree struct {
 	*sqltext.Source
@@ -46,7 +49,9 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 	if t.writeStandIn(span); len(t.tokens) > MaxTokens {
 		return nil, ErrTooComplex
 	}
-	p := parser.New() // one that is used again writes to the nodes of its earlier trees
+	p := parsers.Get().(*parser.Parser)
+	defer parsers.Put(p)
+	defer p.Reset() // or its next use writes to the nodes of this tree
 	p.SetSQLMode(parserMode(source.Dialect.Mode))
 	statements, _, err := p.ParseSQL(t.text)
 	if err != nil || len(statements) != 1 {
