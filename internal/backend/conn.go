@@ -7,6 +7,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/conf"
+	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
 
@@ -19,6 +20,8 @@ type Request struct {
 	SQL    []byte
 	Params []wire.Param
 	Format wire.Format
+	// Integers are the bytes of each literal that a parameter could replace, in a read in text.
+	Integers []sqltext.Span
 	// Files is set for LOAD DATA LOCAL.
 	Files FileSource
 }
@@ -62,6 +65,7 @@ type Conn struct {
 	columns    []wire.Column
 	names      []byte // what columns point into
 	statements statementCache
+	promotion  promotion
 
 	closed   atomic.Bool
 	killable atomic.Bool
@@ -88,13 +92,35 @@ func (c *Conn) Pending() bool { return c.done < len(c.requests) && !c.Closed() }
 // Send starts a client's statements, which Borrower.Interrupt can stop. An error in one does not
 // stop those after it. Their memory must stay unchanged until their replies are read.
 func (c *Conn) Send(requests ...Request) error {
-	if err := c.prepareAll(requests); err != nil {
-		return err
-	}
 	c.sends.Add(1)
-	c.killable.Store(true)
-	if c.borrower != nil && c.borrower.Interrupted() {
+	c.statements.clock++
+	c.killable.Store(true) // preparing can wait for a lock too
+	err := c.send(requests)
+	if err != nil {
 		c.killable.Store(false)
+	}
+	return err
+}
+
+func (c *Conn) send(requests []Request) error {
+	if len(requests) != 1 || len(requests[0].Integers) == 0 {
+		if err := c.prepareAll(requests); err != nil {
+			return err
+		}
+		return c.startUnlessInterrupted(requests...)
+	}
+	request, err := c.promote(requests[0])
+	if err == nil {
+		err = c.startUnlessInterrupted(request)
+	}
+	if err == nil && request.Format == wire.Binary {
+		c.promotion.original = requests[0].SQL
+	}
+	return err
+}
+
+func (c *Conn) startUnlessInterrupted(requests ...Request) error {
+	if c.killable.Store(true); c.borrower != nil && c.borrower.Interrupted() { // an error in preparing has cleared it
 		return wire.ErrInterrupted
 	}
 	return c.start(requests...)
@@ -117,6 +143,7 @@ func (c *Conn) start(requests ...Request) error {
 		c.Close() // replies would be taken for those of the new requests
 	}
 	clear(c.requests)
+	c.promotion.original = nil
 	c.requests, c.sent, c.done = append(c.requests[:0], requests...), 0, 0
 	return c.pump()
 }
@@ -166,6 +193,13 @@ func (c *Conn) flush() error {
 // Next reads the start of the next reply. It returns no columns for a statement without rows.
 // The columns are valid until the next call.
 func (c *Conn) Next() ([]wire.Column, error) {
+	if c.promotion.original != nil {
+		return c.nextPromoted()
+	}
+	return c.next()
+}
+
+func (c *Conn) next() ([]wire.Column, error) {
 	if c.sent == c.done {
 		if err := c.pump(); err != nil {
 			return nil, err
@@ -212,10 +246,15 @@ func (c *Conn) readColumns(count int) error {
 // Row returns the next row, valid until the next call, or nil after the last.
 func (c *Conn) Row() ([]byte, error) {
 	packet, err := c.read()
-	if err != nil || !wire.IsEndOfRows(packet) {
-		return packet, err
+	switch {
+	case err != nil:
+		return nil, err
+	case wire.IsEndOfRows(packet):
+		return nil, c.finish(packet)
+	case c.promotion.original != nil:
+		return c.asText(packet)
 	}
-	return nil, c.finish(packet)
+	return packet, nil
 }
 
 // read returns a packet that is not empty. An error packet ends the current reply.

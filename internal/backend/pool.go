@@ -213,6 +213,7 @@ func (p *pool) put(c *Conn) {
 	clear(c.requests)
 	c.failures = nil
 	c.wire.Trim()
+	c.promotion.trim()
 	c.idleFor = 0
 	p.pass(c, c.share)
 }

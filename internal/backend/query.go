@@ -63,6 +63,7 @@ func (c *Conn) Result(format wire.Format) (*Result, error) {
 
 // Drain reads and drops every pending reply, and returns the first error.
 func (c *Conn) Drain() (first error) {
+	c.promotion.original = nil // the rows need not be text
 	for c.Pending() {
 		var err error
 		if c.inRows {

@@ -20,7 +20,7 @@ const (
 type statementCache struct {
 	byKey map[string]*cachedStatement
 	bytes int
-	clock uint64
+	clock uint64 // counts sends
 	key   []byte
 }
 
@@ -48,7 +48,6 @@ func (s *cachedStatement) admit(params []wire.Param) bool {
 
 func (c *Conn) prepareAll(requests []Request) error {
 	c.ids = c.ids[:0]
-	c.statements.clock++
 	for i := range requests {
 		var id uint32
 		if requests[i].Format == wire.Binary {
@@ -63,6 +62,24 @@ func (c *Conn) prepareAll(requests []Request) error {
 }
 
 func (c *Conn) statementID(sql []byte, params []wire.Param) (uint32, error) {
+	if id, known := c.knownStatement(sql, params); known {
+		return id, nil
+	}
+	for c.tooManyStatements() {
+		if !c.evictStatement(c.statements.clock) {
+			break
+		}
+	}
+	for {
+		id, err := c.addStatement(sql, params)
+		if wire.Code(err) != mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED || !c.evictStatement(c.statements.clock) {
+			return id, err
+		}
+	}
+}
+
+// knownStatement leaves the key of a statement that it does not find, for addStatement.
+func (c *Conn) knownStatement(sql []byte, params []wire.Param) (id uint32, known bool) {
 	cache := &c.statements
 	cache.key = append(append(append(append(cache.key[:0], c.settings.key...), 0), c.database...), 0)
 	cache.key = append(cache.key, sql...)
@@ -70,22 +87,18 @@ func (c *Conn) statementID(sql []byte, params []wire.Param) (uint32, error) {
 		cache.key = binary.LittleEndian.AppendUint32(cache.key[:end], variant)
 		s := cache.byKey[string(cache.key)]
 		if s == nil {
-			break
+			return 0, false
 		}
 		if len(s.types) == len(params) && s.admit(params) {
 			s.used = cache.clock
-			return s.id, nil
+			return s.id, true
 		}
 	}
-	for c.tooManyStatements() {
-		if !c.evictStatement() {
-			break
-		}
-	}
+}
+
+func (c *Conn) addStatement(sql []byte, params []wire.Param) (uint32, error) {
+	cache := &c.statements
 	prepared, err := c.prepare(sql)
-	for wire.Code(err) == mysql.ER_MAX_PREPARED_STMT_COUNT_REACHED && c.evictStatement() {
-		prepared, err = c.prepare(sql)
-	}
 	if err != nil {
 		return 0, err
 	}
@@ -105,10 +118,10 @@ func (c *Conn) tooManyStatements() bool {
 		c.Server.prepared.Load() >= statementsPerServer
 }
 
-// evictStatement closes the least recently used statement that the current Send does not need.
-func (c *Conn) evictStatement() bool {
+// evictStatement closes the least recently used statement, if it was last used before a time on the cache's clock.
+func (c *Conn) evictStatement(before uint64) bool {
 	cache := &c.statements
-	oldest, victim := cache.clock, ""
+	oldest, victim := before, ""
 	for key, s := range cache.byKey {
 		if s.used < oldest {
 			oldest, victim = s.used, key

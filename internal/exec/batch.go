@@ -11,12 +11,16 @@ import (
 	"time"
 
 	"myhub/internal/backend"
+	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 	"myhub/schema"
 )
 
 // maxBatchBytes bounds the rows that a batch holds. Lookups of larger rows go alone.
 const maxBatchBytes = 4 << 20
+
+// Up to this many lists are padded to one length, so that a batch's shape recurs and is promoted.
+const maxPaddedLists = 8
 
 var errUnmergeable = errors.New("the batch's answer may differ from its members' own")
 
@@ -29,6 +33,7 @@ type batch struct {
 
 	wanted []wantedKey
 	sql    []byte
+	keys   []sqltext.Span // in sql
 	got    []wire.Column
 	rows   []byte
 	found  []foundRow
@@ -107,20 +112,41 @@ func (b *batch) writeSQL() {
 		return cmp.Compare(x.key, y.key)
 	})
 	b.wanted = slices.Compact(b.wanted)
-	sql := b.sql[:0]
-	for i, w := range b.wanted {
-		switch {
-		case i > 0 && w.part == b.wanted[i-1].part:
-			sql = append(sql, ',')
-		case i > 0:
-			sql = append(append(append(sql, ')'), b.rest...), " UNION ALL "...)
-			fallthrough
-		default:
-			sql = append(append(append(sql, b.Select...), w.part.Quoted...), b.Where...)
-		}
-		sql = strconv.AppendInt(sql, w.key, 10)
+	b.sql, b.keys = b.sql[:0], b.keys[:0]
+	lists, longest := 0, 0
+	for list := range b.lists {
+		lists, longest = lists+1, max(longest, len(list))
 	}
-	b.sql = append(append(sql, ')'), b.rest...)
+	padded := 0
+	if lists <= maxPaddedLists {
+		padded = roundedUp(longest)
+	}
+	for list := range b.lists {
+		if len(b.sql) > 0 {
+			b.sql = append(b.sql, " UNION ALL "...)
+		}
+		b.sql = append(append(append(b.sql, b.Select...), list[0].part.Quoted...), b.Where...)
+		for i := range max(len(list), padded) {
+			start := len(b.sql)
+			b.sql = append(strconv.AppendInt(b.sql, list[min(i, len(list)-1)].key, 10), ',')
+			b.keys = append(b.keys, sqltext.Span{From: start, To: len(b.sql) - 1})
+		}
+		b.sql = append(append(b.sql[:len(b.sql)-1], ')'), b.rest...)
+	}
+}
+
+// lists yields the wanted keys of each part.
+func (b *batch) lists(yield func([]wantedKey) bool) {
+	for rest := b.wanted; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].part == rest[0].part {
+			n++
+		}
+		if !yield(rest[:n]) {
+			return
+		}
+		rest = rest[n:]
+	}
 }
 
 func (b *batch) read() error {
@@ -129,7 +155,7 @@ func (b *batch) read() error {
 		return err
 	}
 	defer b.borrower.Return(conn)
-	if err := conn.Send(backend.Request{SQL: b.sql}); err != nil {
+	if err := conn.Send(backend.Request{SQL: b.sql, Integers: b.keys}); err != nil {
 		return err
 	}
 	if b.got, err = conn.Next(); err != nil {

@@ -23,6 +23,8 @@ type gather struct {
 	targets []target
 	sql     sqltext.Template
 	access  xa.Access
+	// comparands are the scope's, if sql has the statement's own select list.
+	comparands sqltext.Span
 	// separate sends a statement for each part, where a union would alter the values.
 	separate bool
 	// columns is called before the rows of each statement. With preview, it is also called for
@@ -60,19 +62,24 @@ func (g *gather) run(c *Call) error {
 
 func (g *gather) requests(c *Call, t target) (requests []backend.Request, err error) {
 	for parts := t.parts; len(parts) > 0; {
-		out, count := sqltext.Output{SQL: make([]byte, 0, 160*min(len(parts), 8))}, 0
+		out, count := sqltext.Output{SQL: make([]byte, 0, 160*min(len(parts), 8)), Watched: g.comparands}, 0
 		for count < len(parts) && (count == 0 || !g.separate && count < unionParts && len(out.SQL) < unionBytes && len(out.Params) < unionParams) {
 			if count > 0 {
 				out.SQL = append(out.SQL, " UNION ALL "...)
 			}
-			out.SQL = append(out.SQL, '(')
+			alone := count == 0 && (g.separate || len(parts) == 1)
+			if !alone {
+				out.SQL = append(out.SQL, '(')
+			}
 			if err := c.renderPart(&out, g.unit, g.sql, t.node.Server, parts[count]); err != nil {
 				return nil, err
 			}
-			out.SQL, count = append(out.SQL, ')'), count+1
+			if count++; !alone {
+				out.SQL = append(out.SQL, ')')
+			}
 		}
-		if count == 1 {
-			out.SQL = out.SQL[1 : len(out.SQL)-1]
+		if count == 1 && !g.separate && len(parts) > 1 { // one part was too long for a union
+			out.SQL, out.Integers = out.SQL[1:len(out.SQL)-1], nil
 		}
 		requests, parts = append(requests, c.ownRequest(out)), parts[count:]
 	}

@@ -20,6 +20,7 @@ type layout struct {
 	group, order []sortKey
 	folds        []fold
 	plain        plainColumns
+	undistinct   *undistinct // may be nil
 }
 
 // HiddenName is the alias of the columns that a Merge adds, in the order of its terms.
@@ -119,6 +120,9 @@ func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
 	slices.Reverse(hidden)
 	l.hidden = len(hidden)
 	l.body = sqltext.Join(m.Select, sqltext.Join(hidden...), sqltext.Text(" "), m.From, m.Clauses)
+	if m.Undistinct != nil {
+		l.undistinct = newUndistinct(sqltext.Join(m.Undistinct, sqltext.Join(hidden...), sqltext.Text(" "), m.From, m.Clauses))
+	}
 	l.empty = sqltext.Join(l.body, m.Order, sqltext.Text(" LIMIT 0"))
 	return l, nil
 }

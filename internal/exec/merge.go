@@ -16,6 +16,9 @@ type Merge struct {
 	// limit can be applied to each part, Order and a LIMIT go before Lock.
 	Select, From, Clauses, Order, Lock sqltext.Template
 
+	// Undistinct is Select without its DISTINCT, where that only saves the hub work.
+	Undistinct sqltext.Template
+
 	Terms []Term
 	// Combines is true if rows of several parts become one: those that agree on the Group terms.
 	Combines bool
@@ -72,11 +75,17 @@ func (m *Merge) Run(c *Call, out Sink) error {
 	p := pipeline{call: c, layout: layout, combines: m.Combines, window: rows, out: out}
 	defer p.close()
 	g := gather{unit: m.Unit, targets: c.targets(m.Unit), sql: m.fragment(layout, rows), access: c.scope.Access, columns: p.start, row: p.add}
+	g.comparands = c.comparands()
 	g.separate = m.Apart || m.CutApart && !m.Combines && rows.clause() != nil
 	if p.passesAll() {
 		g.row = out.Row
 	}
-	if err = layout.plain.gather(c, g, layout.empty); err == nil {
+	layout.undistinct.watch(&g)
+	warnings, count := c.Warnings, c.OK.Warnings
+	if err = layout.plain.gather(c, g, layout.empty); errors.Is(err, errManyRows) {
+		c.Warnings, c.OK.Warnings = warnings, count
+		return m.Run(c, out)
+	} else if err == nil {
 		err = p.finish()
 	}
 	if errors.Is(err, errEnough) {

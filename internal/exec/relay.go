@@ -19,7 +19,7 @@ func (c *Call) relay(node *backend.Node, sql sqltext.Template, assigns []string,
 		return err
 	}
 	defer c.releaseOne(conn)
-	return c.relayOn(conn, c.request(sql), assigns, out)
+	return c.relayOn(conn, c.requestWatching(sql, c.comparands()), assigns, out)
 }
 
 func (c *Call) relayOn(conn *backend.Conn, request backend.Request, assigns []string, out Sink) error {

@@ -2,6 +2,8 @@ package exec
 
 import (
 	"myhub/internal/backend"
+	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 	"myhub/rules"
 	"myhub/schema"
 	"myhub/xa"
@@ -30,6 +32,8 @@ type Scope struct {
 	Assigns []string
 	// KeyLists are IN lists of which each sub-table is sent only its own values.
 	KeyLists []KeyList
+	// Comparands are holes whose integers a server may be sent as parameters, with the same answer.
+	Comparands sqltext.Span
 }
 
 // A Table is one reference to a table. A reference with no Name stands for the schema's database,
@@ -67,6 +71,14 @@ func (c *Call) enter(scope *Scope) error {
 		c.SubTables += c.parts[i].Count()
 	}
 	return nil
+}
+
+// comparands has no holes in a statement that is prepared already.
+func (c *Call) comparands() sqltext.Span {
+	if c.Format == wire.Binary {
+		return sqltext.Span{}
+	}
+	return c.scope.Comparands
 }
 
 // bindDirect binds each table to one physical table, all on one server, and returns a node there.

@@ -132,15 +132,19 @@ func (c *Call) appendFact(b []byte, fact Fact) []byte {
 
 // request renders a template into the call's own memory, which the next use overwrites.
 func (c *Call) request(t sqltext.Template) backend.Request {
-	c.output.SQL, c.output.Params = c.output.SQL[:0], c.output.Params[:0]
+	return c.requestWatching(t, sqltext.Span{})
+}
+
+func (c *Call) requestWatching(t sqltext.Template, holes sqltext.Span) backend.Request {
+	c.output = sqltext.Output{SQL: c.output.SQL[:0], Params: c.output.Params[:0], Watched: holes, Integers: c.output.Integers[:0]}
 	t.Render(&c.output, c.Statement, c)
 	c.params = c.appendParams(c.params[:0], c.output.Params)
-	return backend.Request{SQL: c.output.SQL, Params: c.params, Format: c.Format}
+	return backend.Request{SQL: c.output.SQL, Params: c.params, Format: c.Format, Integers: c.output.Integers}
 }
 
 // ownRequest makes a request that keeps the output's memory.
 func (c *Call) ownRequest(out sqltext.Output) backend.Request {
-	return backend.Request{SQL: out.SQL, Params: c.appendParams(nil, out.Params), Format: c.Format}
+	return backend.Request{SQL: out.SQL, Params: c.appendParams(nil, out.Params), Format: c.Format, Integers: out.Integers}
 }
 
 func (c *Call) text(t sqltext.Template) string {

@@ -37,15 +37,8 @@ func (q *query) merge(r rendering) *exec.Merge {
 	if anchor == nil {
 		return nil
 	}
-	verb := "SELECT "
-	if b.node.Distinct {
-		verb += "DISTINCT "
-	}
-	if b.node.StraightJoin {
-		verb += "STRAIGHT_JOIN "
-	}
 	m := merger{rendering: r, block: b, merge: &exec.Merge{
-		Unit: unit, Select: sqltext.Join(sqltext.Text(verb), r.fields(b)), From: r.of(b.With(syntax.From)),
+		Unit: unit, Select: sqltext.Join(sqltext.Text(b.verb(b.node.Distinct)), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
 		Apart: !q.Dialect.MariaDB && q.hasHole(b.Body[syntax.Fields], sqltext.ParamHole) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
@@ -55,6 +48,17 @@ func (q *query) merge(r rendering) *exec.Merge {
 		return nil
 	}
 	return m.merge
+}
+
+func (b *block) verb(distinct bool) string {
+	verb := "SELECT "
+	if distinct {
+		verb += "DISTINCT "
+	}
+	if b.node.StraightJoin {
+		verb += "STRAIGHT_JOIN "
+	}
+	return verb
 }
 
 // computesFrom reports whether the select list has an expression over such a column.
@@ -118,7 +122,10 @@ func (m *merger) combineDistinct() bool {
 	for _, t := range order {
 		ok = ok && slices.ContainsFunc(outputs, func(o term) bool { return m.sameTerm(o, t) })
 	}
-	m.merge.Combines = true
+	// An expression's value may change on its way through the server's table, and a LIMIT would lock other rows.
+	if m.merge.Combines = true; m.merge.Lock == nil && !m.block.Has(syntax.Having) && !slices.ContainsFunc(outputs, func(o term) bool { return o.column == nil }) {
+		m.merge.Undistinct = sqltext.Join(sqltext.Text(m.verb(false)), m.rendering.fields(m.block))
+	}
 	return ok && resolved && !m.grouped(m.block) && m.groupBy(outputs)
 }
 

@@ -31,6 +31,7 @@ func (q *query) build() (exec.Statement, error) {
 	default:
 		route.Lookup, route.Hint, route.Offset = q.lookup(), q.hint(), q.offset()
 		q.read(route, r)
+		q.scope.Comparands = q.comparands()
 	}
 	if q.setsInsertID {
 		route.InsertIDs = &exec.InsertIDs{}

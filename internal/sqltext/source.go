@@ -27,7 +27,7 @@ type Token struct {
 	Kind TokenKind
 }
 
-// A Span is the tokens from From up to, but not including, To.
+// A Span runs from From up to, but not including, To. It counts tokens, unless its use says otherwise.
 type Span struct{ From, To int }
 
 // Empty reports whether the span has no tokens.

@@ -45,6 +45,9 @@ type Filler interface {
 type Output struct {
 	SQL    []byte
 	Params []uint16
+	// Integers notes the bytes of SQL that each integer literal among the Watched holes takes.
+	Watched  Span
+	Integers []Span
 }
 
 // Text is a template of fixed SQL.
@@ -112,9 +115,12 @@ func (t Template) Render(out *Output, s *Statement, slots Filler) {
 
 // AppendHole writes a literal as the client did, or a parameter's marker.
 func (o *Output) AppendHole(s *Statement, hole int) {
+	start := len(o.SQL)
 	o.SQL = append(o.SQL, s.HoleText(hole)...)
 	if h := s.Holes[hole]; h.Kind == ParamHole {
 		o.Params = append(o.Params, h.Param)
+	} else if h.Kind == IntegerHole && o.Watched.Holds(hole) {
+		o.Integers = append(o.Integers, Span{From: start, To: len(o.SQL)})
 	}
 }
 

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"strconv"
 
@@ -11,6 +10,8 @@ import (
 
 // notFixedDecimals or more in Column.Decimals marks a float that is printed with all its digits.
 const notFixedDecimals = 31
+
+const maxFractionDigits = 6
 
 // AppendAsText writes a non-NULL cell as text. Floats keep every digit, which the server's own
 // text does not, and times lose a fraction of zero.
@@ -37,7 +38,9 @@ func (f Format) AppendAsText(b []byte, c *Column, cell Cell) []byte {
 		}
 		return d.appendClock(b, 24*d.fixed(4))
 	case isDate(c.Type):
-		b = fmt.Appendf(b, "%04d-%02d-%02d", d.fixed(2), d.fixed(1), d.fixed(1))
+		b = appendPadded(b, d.fixed(2), 4)
+		b = appendPadded(append(b, '-'), d.fixed(1), 2)
+		b = appendPadded(append(b, '-'), d.fixed(1), 2)
 		if c.Type == mysql.MYSQL_TYPE_DATE {
 			return b
 		}
@@ -48,11 +51,38 @@ func (f Format) AppendAsText(b []byte, c *Column, cell Cell) []byte {
 
 // appendClock relies on the decoder's zeros, since binary times omit trailing zero fields.
 func (d *decoder) appendClock(b []byte, hours uint64) []byte {
-	b = fmt.Appendf(b, "%02d:%02d:%02d", hours+d.fixed(1), d.fixed(1), d.fixed(1))
+	b = appendPadded(b, hours+d.fixed(1), 2)
+	b = appendPadded(append(b, ':'), d.fixed(1), 2)
+	b = appendPadded(append(b, ':'), d.fixed(1), 2)
 	if micros := d.fixed(4); micros != 0 {
-		b = fmt.Appendf(b, ".%06d", micros)
+		b = appendPadded(append(b, '.'), micros, maxFractionDigits)
 	}
 	return b
+}
+
+func appendPadded(b []byte, n uint64, width int) []byte {
+	for next := uint64(10); width > 1; width, next = width-1, 10*next {
+		if n < next {
+			b = append(b, '0')
+		}
+	}
+	return strconv.AppendUint(b, n, 10)
+}
+
+func hasClock(fieldType uint8) bool {
+	return fieldType == mysql.MYSQL_TYPE_TIME || fieldType == mysql.MYSQL_TYPE_DATETIME || fieldType == mysql.MYSQL_TYPE_TIMESTAMP
+}
+
+// TextFollowsFromBinary reports whether AppendTextRow gives the server's own text for the column.
+func (c *Column) TextFollowsFromBinary() bool {
+	switch {
+	case c.Flags&mysql.ZEROFILL_FLAG != 0 && !hasClock(c.Type):
+		return false
+	case hasClock(c.Type):
+		return c.Decimals <= maxFractionDigits
+	}
+	return c.IsInteger() || isString(c.Type) || c.Type == mysql.MYSQL_TYPE_DATE || c.Type == mysql.MYSQL_TYPE_NEWDECIMAL ||
+		c.Type == mysql.MYSQL_TYPE_JSON || c.Type == mysql.MYSQL_TYPE_BIT
 }
 
 func isDate(fieldType uint8) bool {
@@ -130,7 +160,7 @@ func clock(text []byte) (hour, minute, second, micros uint64) {
 	minute, text = number(text)
 	second, text = number(text)
 	micros, _ = number(text)
-	for range 6 - len(text) {
+	for range maxFractionDigits - len(text) {
 		micros *= 10
 	}
 	return hour, minute, second, micros
@@ -147,7 +177,7 @@ func number(text []byte) (n uint64, rest []byte) {
 	return n, nil
 }
 
-// A Transcoder turns rows of text cells into rows of either format, reusing its memory.
+// A Transcoder turns rows of one format into the other, reusing its memory.
 type Transcoder struct {
 	values []byte
 	cells  []Cell
@@ -167,6 +197,35 @@ func (t *Transcoder) AppendRow(b []byte, f Format, columns []Column, text []Cell
 		t.cells = append(t.cells, cell)
 	}
 	return f.AppendRow(b, columns, t.cells)
+}
+
+// AppendTextRow writes a binary row as text.
+func (t *Transcoder) AppendTextRow(b []byte, columns []Column, row []byte) (_ []byte, err error) {
+	if t.cells, err = Binary.SplitRow(columns, row, t.cells); err != nil {
+		return nil, err
+	}
+	t.values = t.values[:0]
+	for i, cell := range t.cells {
+		if c, start := &columns[i], len(t.values); cell != nil && (c.IsInteger() || isDate(c.Type) || hasClock(c.Type)) {
+			if t.values = Binary.AppendAsText(t.values, c, cell); hasClock(c.Type) {
+				t.values = withFraction(t.values, int(c.Decimals))
+			}
+			t.cells[i] = t.values[start:]
+		}
+	}
+	return Text.AppendRow(b, columns, t.cells), nil
+}
+
+// withFraction gives the time with which b ends so many digits after its seconds.
+func withFraction(b []byte, digits int) []byte {
+	point := len(b) - maxFractionDigits - 1
+	if b[point] != '.' {
+		point, b = len(b), append(b, ".000000"...)
+	}
+	if digits == 0 {
+		return b[:point]
+	}
+	return b[:point+1+digits]
 }
 
 // SameEncoding reports whether a cell of one column can stand as a cell of the other.
