@@ -7,20 +7,14 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"myhub/internal/backend"
-	"myhub/internal/sqltext"
 	"myhub/internal/wire"
-	"myhub/schema"
 )
 
 // maxBatchBytes bounds the rows that a batch holds. Lookups of larger rows go alone.
 const maxBatchBytes = 4 << 20
-
-// Up to this many lists are padded to one length, so that a batch's shape recurs and is promoted.
-const maxPaddedLists = 8
 
 var errUnmergeable = errors.New("the batch's answer may differ from its members' own")
 
@@ -31,20 +25,15 @@ type batch struct {
 	columns  []wire.Column // of a lone lookup, which lack the key at the end
 	exact    bool          // their text converts to binary without loss
 
-	wanted []wantedKey
-	sql    []byte
-	keys   []sqltext.Span // in sql
-	got    []wire.Column
-	rows   []byte
-	found  []foundRow
+	wanted  []wantedKey
+	legs    []leg // one for each of the lane's nodes
+	streams []stream
+	conns   []*backend.Conn
+	rows    []byte
+	found   []foundRow
 
 	cells      []wire.Cell
 	transcoder wire.Transcoder
-}
-
-type wantedKey struct {
-	part *schema.Part
-	key  int64
 }
 
 // A foundRow is rows[start:end], without the key.
@@ -55,10 +44,10 @@ type foundRow struct {
 
 // fly takes over from a lone flight, and sends batches until nobody waits.
 func (l *lane) fly(flight uint64, columns []wire.Column) {
-	b := batch{lane: l, borrower: backend.NewBorrower(), columns: columns}
+	b := batch{lane: l, borrower: backend.NewBorrower(), columns: columns, legs: make([]leg, len(l.nodes))}
 	defer func() {
 		if cause := recover(); cause != nil { // no session's goroutine is here to contain it
-			l.node.Server.Log().Error("a batch of lookups failed", "cause", cause, "stack", string(debug.Stack()))
+			l.nodes[0].Server.Log().Error("a batch of lookups failed", "cause", cause, "stack", string(debug.Stack()))
 			b.borrower.ReturnAll()
 			l.mu.Lock()
 			defer l.mu.Unlock()
@@ -98,76 +87,37 @@ func (b *batch) board(last uint64, stale bool) uint64 {
 	}
 	b.aboard, b.waiting, b.wanted = b.waiting, b.aboard[:0], b.wanted[:0]
 	for _, m := range b.aboard {
-		b.wanted = append(b.wanted, wantedKey{m.part, m.key})
+		b.wanted = append(b.wanted, m.keys...)
 	}
 	b.flight++
 	return b.flight
 }
 
-func (b *batch) writeSQL() {
-	slices.SortFunc(b.wanted, func(x, y wantedKey) int {
-		if x.part != y.part {
-			return strings.Compare(x.part.Quoted, y.part.Quoted)
-		}
-		return cmp.Compare(x.key, y.key)
-	})
-	b.wanted = slices.Compact(b.wanted)
-	b.sql, b.keys = b.sql[:0], b.keys[:0]
-	lists, longest := 0, 0
-	for list := range b.lists {
-		lists, longest = lists+1, max(longest, len(list))
-	}
-	padded := 0
-	if lists <= maxPaddedLists {
-		padded = roundedUp(longest)
-	}
-	for list := range b.lists {
-		if len(b.sql) > 0 {
-			b.sql = append(b.sql, " UNION ALL "...)
-		}
-		b.sql = append(append(append(b.sql, b.Select...), list[0].part.Quoted...), b.Where...)
-		for i := range max(len(list), padded) {
-			start := len(b.sql)
-			b.sql = append(strconv.AppendInt(b.sql, list[min(i, len(list)-1)].key, 10), ',')
-			b.keys = append(b.keys, sqltext.Span{From: start, To: len(b.sql) - 1})
-		}
-		b.sql = append(append(b.sql[:len(b.sql)-1], ')'), b.rest...)
-	}
-}
-
-// lists yields the wanted keys of each part.
-func (b *batch) lists(yield func([]wantedKey) bool) {
-	for rest := b.wanted; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].part == rest[0].part {
-			n++
-		}
-		if !yield(rest[:n]) {
-			return
-		}
-		rest = rest[n:]
-	}
-}
-
 func (b *batch) read() error {
-	conn, err := b.borrower.Borrow(b.node, backend.Need{Settings: b.settings})
+	b.conns, b.streams, b.rows, b.found = b.conns[:0], b.streams[:0], b.rows[:0], b.found[:0]
+	defer func() {
+		for _, conn := range b.conns {
+			b.borrower.Return(conn)
+		}
+	}()
+	for i, node := range b.nodes {
+		conn, err := b.borrower.Borrow(node, backend.Need{Settings: b.settings})
+		if err != nil {
+			return err
+		}
+		b.conns, b.streams = append(b.conns, conn), append(b.streams, stream{requests: b.legs[i].request[:], conn: conn})
+	}
+	done, err := b.coordinator.ReadTogether(b.borrower, nil, b.conns, func() error { return start(b.streams) })
 	if err != nil {
 		return err
 	}
-	defer b.borrower.Return(conn)
-	if err := conn.Send(backend.Request{SQL: b.sql, Integers: b.keys}); err != nil {
-		return err
+	if done != nil {
+		defer done()
 	}
-	if b.got, err = conn.Next(); err != nil {
-		return err
-	}
-	last := len(b.columns)
-	if len(b.got) != last+1 || !b.got[last].IsInteger() || !sameEncodings(b.columns, b.got[:last]) || b.isUnion() && !survivesUnion(b.columns) {
-		return errUnmergeable
-	}
-	b.rows, b.found = b.rows[:0], b.found[:0]
-	if err := eachRow(conn, b.keep); err != nil || conn.OK.Warnings > 0 {
-		return errUnmergeable
+	for i := range b.streams {
+		if err := b.readStream(&b.streams[i], b.legs[i].isUnion); err != nil {
+			return err
+		}
 	}
 	slices.SortFunc(b.found, func(x, y foundRow) int { return cmp.Compare(x.key, y.key) })
 	for i := 1; i < len(b.found); i++ {
@@ -178,11 +128,20 @@ func (b *batch) read() error {
 	return nil
 }
 
-func (b *batch) isUnion() bool { return b.wanted[0].part != b.wanted[len(b.wanted)-1].part }
+func (b *batch) readStream(s *stream, isUnion bool) error {
+	last := len(b.columns)
+	if len(s.columns) != last+1 || !s.columns[last].IsInteger() || !sameEncodings(b.columns, s.columns[:last]) || isUnion && !survivesUnion(b.columns) {
+		return errUnmergeable
+	}
+	if _, err := s.passRows(func(row []byte) error { return b.keep(s.columns, row, isUnion) }); err != nil || s.conn.OK.Warnings > 0 {
+		return errUnmergeable
+	}
+	return nil
+}
 
-func (b *batch) keep(row []byte) (err error) {
-	if b.cells, err = wire.Text.SplitRow(b.got, row, b.cells); err != nil || len(b.rows) > maxBatchBytes ||
-		b.isUnion() && hasZeroDate(wire.Text, b.got, b.cells) {
+func (b *batch) keep(columns []wire.Column, row []byte, isUnion bool) (err error) {
+	if b.cells, err = wire.Text.SplitRow(columns, row, b.cells); err != nil || len(b.rows) > maxBatchBytes ||
+		isUnion && hasZeroDate(wire.Text, columns, b.cells) {
 		return errUnmergeable
 	}
 	digits := b.cells[len(b.columns)]
@@ -196,7 +155,7 @@ func (b *batch) keep(row []byte) (err error) {
 	return nil
 }
 
-// deal gives each member its row, and reports whether the lane is still this goroutine's.
+// deal gives each member its rows, and reports whether the lane is still this goroutine's.
 func (b *batch) deal(flight uint64, failure error) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -207,15 +166,19 @@ func (b *batch) deal(flight uint64, failure error) bool {
 		b.giveUp()
 		return false
 	}
-	var sent []byte
+	var sent [][]byte
 	for _, m := range b.aboard {
 		if m.record && sent == nil {
-			sent = slices.Clone(b.sql)
+			for i := range b.legs {
+				sent = append(sent, slices.Clone(b.legs[i].request[0].SQL))
+			}
 		}
-		m.sent = sent
-		i, found := slices.BinarySearchFunc(b.found, m.key, func(r foundRow, key int64) int { return cmp.Compare(r.key, key) })
-		if m.found = found; found {
-			m.row = b.appendRow(m.row[:0], m.format, b.rows[b.found[i].start:b.found[i].end])
+		m.sent, m.rows, m.ends = sent, m.rows[:0], m.ends[:0]
+		for _, wanted := range m.keys {
+			if i, found := slices.BinarySearchFunc(b.found, wanted.key, func(r foundRow, key int64) int { return cmp.Compare(r.key, key) }); found {
+				m.rows = b.appendRow(m.rows, m.format, b.rows[b.found[i].start:b.found[i].end])
+				m.ends = append(m.ends, len(m.rows))
+			}
 		}
 	}
 	for _, m := range b.aboard { // only now, so that a failure above leaves all of them to run alone

@@ -162,8 +162,8 @@ func (c *Call) Begin(engine *Engine, statement *sqltext.Statement, params []wire
 
 // End lets go of what a large statement needed.
 func (c *Call) End() {
-	if cap(c.output.SQL)+cap(c.digits)+cap(c.member.row) > maxRetained {
-		c.output, c.params, c.values, c.digits, c.placedKeys, c.member.row = sqltext.Output{}, nil, nil, nil, nil, nil
+	if cap(c.output.SQL)+cap(c.digits)+cap(c.member.rows) > maxRetained {
+		c.output, c.params, c.values, c.digits, c.placedKeys, c.member.rows = sqltext.Output{}, nil, nil, nil, nil, nil
 	}
 	clear(c.params)
 	clear(c.values)

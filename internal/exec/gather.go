@@ -165,7 +165,11 @@ func (g *gather) drain(c *Call, s *stream) error {
 		if err := g.columns(s.columns); err != nil {
 			return err
 		}
-		if err := g.passRows(s); err != nil {
+		rows, err := s.passRows(g.row)
+		if g.count != nil {
+			*g.count += rows
+		}
+		if err != nil {
 			return err
 		}
 		if err := c.collect(s.conn); err != nil || next == len(s.requests) {
@@ -180,15 +184,11 @@ func (g *gather) drain(c *Call, s *stream) error {
 	}
 }
 
-func (g *gather) passRows(s *stream) (err error) {
-	rows := 0
+func (s *stream) passRows(take func(row []byte) error) (rows int, err error) {
 	for row := s.first; row != nil && err == nil; rows++ {
-		if err = g.row(row); err == nil {
+		if err = take(row); err == nil {
 			row, err = s.conn.Row()
 		}
 	}
-	if g.count != nil {
-		*g.count += rows
-	}
-	return err
+	return rows, err
 }

@@ -63,10 +63,7 @@ func (c *Call) placeKeys(list *KeyList) (placed placedKeys) {
 	first, counts, next := links[:parts], links[parts:2*parts], links[2*parts:]
 	var set rules.Set
 	for i := len(list.Operands) - 1; i >= 0; i-- {
-		c.values = append(c.values[:0], c.Value(list.Operands[i]))
-		set.Reset(parts)
-		table.Placement.NarrowIn(c.values, c.env, &set)
-		if c.values[0].Kind != kind || set.Count() > 1 {
+		if c.placeOne(table, list.Operands[i], &set).Kind != kind || set.Count() > 1 {
 			return placed
 		}
 		if part := set.First(); part >= 0 {
@@ -78,6 +75,14 @@ func (c *Call) placeKeys(list *KeyList) (placed placedKeys) {
 		placed.length = min(roundedUp(int(slices.Max(counts))), len(list.Operands))
 	}
 	return placed
+}
+
+// placeOne makes set the sub-tables that may have a key, and returns its value.
+func (c *Call) placeOne(table *Table, key Operand, set *rules.Set) sqltext.Value {
+	c.values = append(c.values[:0], c.Value(key))
+	set.Reset(len(table.Parts))
+	table.Placement.NarrowIn(c.values, c.env, set)
+	return c.values[0]
 }
 
 // roundedUp is the next of 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on.

@@ -6,6 +6,7 @@ import (
 
 	"myhub/internal/backend"
 	"myhub/internal/wire"
+	"myhub/xa"
 )
 
 const (
@@ -15,8 +16,8 @@ const (
 	// restFor is how long a lane stays out of use once merging has failed in it.
 	restFor = 250 * time.Millisecond
 	// columnsLast is how long batches reuse the columns that the last lone lookup had.
-	columnsLast = time.Second
-	maxBatch    = 512
+	columnsLast            = time.Second
+	maxBatch, maxBatchKeys = 512, 2048
 )
 
 // A lane holds the lookups that may share a batch. At most one flight, a lone lookup or a batch,
@@ -24,7 +25,8 @@ const (
 type lane struct {
 	*Lookup
 	identity, rest string
-	node           *backend.Node
+	nodes          []*backend.Node // in Server.Order
+	coordinator    *xa.Coordinator
 	settings       *backend.Settings
 
 	flying          bool
@@ -36,11 +38,14 @@ type lane struct {
 	watched uint64 // the flight that the timer was set for, or 0
 }
 
-func (l *Lookup) newLane(c *Call, node *backend.Node, identity, rest []byte) *lane {
+func (l *Lookup) newLane(c *Call, nodes []*backend.Node, identity, rest []byte) *lane {
 	if l.lanes == nil {
 		l.lanes = map[string]*lane{}
 	}
-	created := &lane{Lookup: l, identity: string(identity), node: node, settings: c.settings.With("sql_select_limit", "")}
+	created := &lane{
+		Lookup: l, identity: string(identity), nodes: slices.Clone(nodes), coordinator: c.Coordinator,
+		settings: c.settings.With("sql_select_limit", ""),
+	}
 	created.rest = created.identity[len(identity)-len(rest):]
 	l.lanes[created.identity] = created
 	return created
@@ -49,7 +54,7 @@ func (l *Lookup) newLane(c *Call, node *backend.Node, identity, rest []byte) *la
 // join reports whether the member has to wait.
 func (l *lane) join(m *member) bool {
 	switch {
-	case l.resting || len(l.waiting) >= maxBatch:
+	case l.resting || len(l.waiting) >= maxBatch || len(l.waiting)*len(l.Keys) >= maxBatchKeys:
 		return false
 	case !l.flying:
 		l.flying, l.flight = true, l.flight+1

@@ -7,24 +7,25 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
-	"myhub/schema"
 )
 
 // maxIdleLanes bounds the lanes that a Lookup keeps for reuse.
 const maxIdleLanes = 32
 
-// A Lookup is a read of at most one row by an integer key. While one execution is with the server,
-// those that arrive wait and then go together, as "key IN (...)". A batch starts after all its
-// members arrived, so none sees older data than it would alone.
+// A Lookup is a read of at most one row for each of a few integer keys. While one execution is with
+// the servers, those that arrive wait and then go together, as "key IN (...)". A batch starts after
+// all its members arrived, so none sees older data than it would alone.
 type Lookup struct {
 	// The batch for one sub-table is Select, the sub-table, Where, the keys, ")" and Rest.
 	// Select ends with the key, by which rows are dealt back.
 	Select, Where string
-	Key           Operand
+	Keys          []Operand
+	// ByRuleKey says that the keys tell their sub-tables.
+	ByRuleKey bool
 	// Rest is the other conditions, each after an AND. Members agree on its values, RestHoles.
 	Rest      sqltext.Template
 	RestHoles []RestHole
-	// Limit, if there is one, must allow a row.
+	// Limit, if there is one, must allow a row for each key.
 	Limit *Operand
 
 	mu    sync.Mutex
@@ -39,43 +40,20 @@ type RestHole struct {
 	Own sqltext.ValueKind
 }
 
-// A member is one execution in a lane. The lane's lock guards it from when it joins until it is woken.
-type member struct {
-	key    int64
-	part   *schema.Part
-	format wire.Format
-	record bool // it wants sent
-	wake   chan struct{}
-
-	// leads is the flight that it makes by itself, with the lane waiting behind it, or 0.
-	leads uint64
-	// The answer; columns is nil for a member that has to run alone.
-	columns []wire.Column
-	found   bool
-	row     []byte
-	sent    []byte // the batch's text
-}
-
 func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
-	key, mergeable := c.integer(l.Key)
-	if !mergeable || !l.allowsRow(c) {
-		return c.relay(node, r.Direct, nil, out)
-	}
-	node = c.Borrower.Place(node, false)
-	identity, rest, mergeable := l.identify(c, node)
-	if !mergeable {
-		return c.relay(node, r.Direct, nil, out)
-	}
 	m := &c.member
-	m.record, m.sent = c.Borrower.Trail.Record != nil, nil
-	if m.key, m.part, m.format, m.columns, m.leads = key, c.bound[0], c.Format, nil, 0; m.wake == nil {
-		m.wake = make(chan struct{}, 1)
+	if !l.allowsRows(c) || !m.take(c, l, node) {
+		return r.runAlone(c, node, out)
+	}
+	identity, rest, mergeable := l.identify(c, m.nodes)
+	if !mergeable {
+		return r.runAlone(c, node, out)
 	}
 
 	l.mu.Lock()
 	lane := l.lanes[string(identity)]
 	if lane == nil {
-		lane = l.newLane(c, node, identity, rest)
+		lane = l.newLane(c, m.nodes, identity, rest)
 	}
 	waits := lane.join(m)
 	l.mu.Unlock()
@@ -85,8 +63,7 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 			return err
 		}
 		if m.columns != nil {
-			c.Borrower.Trail.Note(node.Server, m.sent, nil)
-			return m.deliver(out)
+			return m.deliver(&c.Borrower.Trail, out)
 		}
 	}
 	if m.leads != 0 {
@@ -94,22 +71,31 @@ func (l *Lookup) run(c *Call, r *Route, node *backend.Node, out Sink) error {
 		defer c.leader.land(nil)
 		out = &c.leader
 	}
-	return c.relay(node, r.Direct, nil, out)
+	return r.runAlone(c, node, out)
 }
 
-func (l *Lookup) allowsRow(c *Call) bool {
-	if l.Limit == nil {
-		return c.settings.Get("sql_select_limit") != "0"
+func (l *Lookup) allowsRows(c *Call) bool {
+	if l.Limit != nil {
+		n, known := c.integer(*l.Limit)
+		return known && n >= int64(len(l.Keys))
 	}
-	n, known := c.integer(*l.Limit)
-	return known && n > 0
+	limit := c.settings.Get("sql_select_limit")
+	if limit == "" {
+		return true
+	}
+	n, err := strconv.ParseUint(limit, 10, 64)
+	return err == nil && n >= uint64(len(l.Keys))
 }
 
 // identify writes what members of one lane have in common, which ends with their Rest.
-func (l *Lookup) identify(c *Call, node *backend.Node) (identity, rest []byte, ok bool) {
-	b := append(strconv.AppendInt(c.output.SQL[:0], node.Server.ID, 10), c.settings.Key()...)
+func (l *Lookup) identify(c *Call, nodes []*backend.Node) (identity, rest []byte, ok bool) {
+	b := c.output.SQL[:0]
+	for _, node := range nodes {
+		b = append(strconv.AppendInt(b, node.Server.ID, 10), ',')
+	}
+	b = append(b, c.settings.Key()...)
 	start := len(b)
-	c.output.SQL, c.local = b, (*inlinedValues)(c)
+	c.output, c.local = sqltext.Output{SQL: b, Params: c.output.Params, Integers: c.output.Integers}, (*inlinedValues)(c)
 	for _, hole := range l.RestHoles {
 		if c.Statement.Holes[hole.Number].Kind == sqltext.ParamHole && !c.inlinable(c.holeValue(int(hole.Number)), hole.Own) {
 			return nil, nil, false
@@ -142,13 +128,6 @@ func (v *inlinedValues) Fill(out *sqltext.Output, slot sqltext.Slot) {
 	default:
 		out.SQL = append(append(out.SQL, ' '), c.holeValue(hole).Text...)
 	}
-}
-
-func (m *member) deliver(out Sink) error {
-	if err := out.Columns(m.columns); err != nil || !m.found {
-		return err
-	}
-	return out.Row(m.row)
 }
 
 // A leader is the sink of a lookup that found its lane idle and runs as it is. The lane moves on

@@ -44,17 +44,22 @@ func (r *Route) Run(c *Call, out Sink) error {
 			return err
 		}
 	}
-	if node == nil {
-		return c.with(c.spreadSettings(), func() error { return c.logicalError(r.Spread.Run(c, out)) })
-	}
-	for i := range r.Scope.Tables {
+	for i := 0; node != nil && i < len(r.Scope.Tables); i++ {
 		if err := c.usable(i); err != nil {
 			return err
 		}
 	}
-	switch {
-	case r.Lookup != nil && c.Tx == nil && !c.Borrower.HasPins():
+	if r.Lookup != nil && c.Tx == nil && !c.Borrower.HasPins() {
 		return r.Lookup.run(c, r, node, out)
+	}
+	return r.runAlone(c, node, out)
+}
+
+// runAlone runs the statement on the node, or spreads it if that is nil.
+func (r *Route) runAlone(c *Call, node *backend.Node, out Sink) error {
+	switch {
+	case node == nil:
+		return c.with(c.spreadSettings(), func() error { return c.logicalError(r.Spread.Run(c, out)) })
 	case r.InsertIDs != nil:
 		return r.InsertIDs.run(c, r, node, out)
 	}

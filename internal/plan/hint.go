@@ -17,8 +17,8 @@ func (q *query) hint() *exec.Hint {
 		return nil // it may have a row to show though the sub-table has none
 	}
 	operands := map[int]exec.Operand{}
-	for column, test := range q.keyTests(b) {
-		operands[column] = test.value
+	for column, test := range q.keyTests(b, 1) {
+		operands[column] = test.values[0]
 	}
 	lacks := func(column int) bool { _, given := operands[column]; return !given }
 	if len(operands) == 0 || !lacks(s.definition.Key) && s.definition.Placement.GroupsEqualValues() {

@@ -15,7 +15,10 @@ import (
 // maxLookupTokens keeps the work for each filter and literal from adding up.
 const maxLookupTokens = 2048
 
-// lookup recognises a read of plain columns from at most one row, found by an integer key.
+// maxLookupKeys is the longest list of keys that gains from travelling with others.
+const maxLookupKeys = 32
+
+// lookup recognises a read of plain columns by an integer key or a short list of them, with at most one row for each.
 func (q *query) lookup() *exec.Lookup {
 	if len(q.Tokens) > maxLookupTokens || len(q.blocks) != 1 || len(q.sources) != 1 || q.sources[0].table < 0 || !q.plainSelect(q.blocks[0]) {
 		return nil
@@ -32,9 +35,14 @@ func (q *query) lookup() *exec.Lookup {
 	if !fixed || key == nil || slices.ContainsFunc(q.references, func(r *reference) bool { return r.To-r.From > 3 }) {
 		return nil
 	}
+	otherOrder := func(it item) bool { return it.descending || !key.column.sameColumn(q.referenceAt(it.Span)) }
+	if len(key.values) > 1 && slices.ContainsFunc(q.items(b, syntax.OrderBy), otherOrder) {
+		return nil
+	}
 	column, _ := q.Template(key.column.Span).Fixed()
 	alias, _ := q.Template(one(s.aliasToken)).Fixed()
-	l := &exec.Lookup{Select: "SELECT " + fields + ", " + column + " FROM ", Where: " AS " + alias + " WHERE " + column + " IN (", Key: key.value}
+	l := &exec.Lookup{Select: "SELECT " + fields + ", " + column + " FROM ", Where: " AS " + alias + " WHERE " + column + " IN (", Keys: key.values}
+	l.ByRuleKey = q.spread && q.isKey(key.column)
 	for _, f := range b.filters {
 		if f == key.filter {
 			continue
@@ -68,8 +76,8 @@ func ownKind(tested []*reference) sqltext.ValueKind {
 	return sqltext.Unknown
 }
 
-// plainSelect is true for SELECT columns FROM table WHERE tests, with an ORDER BY and a LIMIT that
-// cannot matter to one row.
+// plainSelect is true for SELECT columns FROM table WHERE tests, ordered by columns, and with
+// a LIMIT that has no offset.
 func (q *query) plainSelect(b *block) bool {
 	s := q.sources[0]
 	if b.node == nil || b.All != q.span || b.Body[syntax.Fields].From != b.All.From+1 || q.Hinted || len(q.edits) > 0 || s.table < 0 ||
@@ -110,11 +118,11 @@ func (q *query) plainTest(e expression) bool {
 type keyTest struct {
 	filter *filter
 	column *reference
-	value  exec.Operand
+	values []exec.Operand
 }
 
-// keyTests finds the filters "column = value" and "column IN (value)" of a block with one source, by column.
-func (q *query) keyTests(b *block) map[int]*keyTest {
+// keyTests finds the filters "column = value" and "column IN (values)" of a block with one source, by column.
+func (q *query) keyTests(b *block, mostValues int) map[int]*keyTest {
 	tests := map[int]*keyTest{}
 	for _, f := range b.filters {
 		columns := q.referencesIn(f.Span)
@@ -127,24 +135,29 @@ func (q *query) keyTests(b *block) map[int]*keyTest {
 		} else if left, list, in := q.inList(f.expression); in && q.referenceAt(left) == columns[0] {
 			condition = q.test(exec.In, q.Split(list)...)
 		}
-		if condition != nil && len(condition.Operands) == 1 {
-			tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands[0]}
+		if condition != nil && len(condition.Operands) <= mostValues {
+			tests[columns[0].column] = &keyTest{f, columns[0], condition.Operands}
 		}
 	}
 	return tests
 }
 
-// lookupKey finds a unique key that the filters give a value in full, and returns the test of its
-// last integer column.
+// lookupKey finds a unique key that the filters give values in full, and returns the test of its
+// last integer column. Only that one may have a list.
 func (q *query) lookupKey(b *block, s *source) *keyTest {
-	tests := q.keyTests(b)
-	for _, index := range s.definition.Indexes {
-		if !index.Unique || slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return tests[part.Column] == nil }) {
-			continue
-		}
-		for _, part := range slices.Backward(index.Parts) {
-			if s.definition.Columns[part.Column].Class() == schema.Integer {
-				return tests[part.Column]
+	for _, mostValues := range []int{1, maxLookupKeys} {
+		tests := q.keyTests(b, mostValues)
+		for _, index := range s.definition.Indexes {
+			if !index.Unique || slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return tests[part.Column] == nil }) {
+				continue
+			}
+			for _, part := range slices.Backward(index.Parts) {
+				listed := func(other schema.IndexPart) bool {
+					return other.Column != part.Column && len(tests[other.Column].values) > 1
+				}
+				if s.definition.Columns[part.Column].Class() == schema.Integer && !slices.ContainsFunc(index.Parts, listed) {
+					return tests[part.Column]
+				}
 			}
 		}
 	}
