@@ -32,6 +32,7 @@ func TestMergedLookupsAreIndependent(t *testing.T) {
 		hub.slowLinks()
 		for name, test := range map[string]func(*testing.T, relayedHub){
 			"a commit is seen at once": testLookupsSeeCommits,
+			"a commit is seen whole":   testListsSeeWholeCommits,
 			"a transaction goes alone": testLookupsInTransaction,
 			"a stalled client":         testLookupsPassStalledClient,
 			"a locked sub-table":       testLookupsPassLockedSubTable,
@@ -72,6 +73,36 @@ func testLookupsSeeCommits(t *testing.T, hub relayedHub) {
 		_, more := hub.takeTraffic()
 		batches += more
 		return batches >= 50 || t.Failed()
+	})
+}
+
+func testListsSeeWholeCommits(t *testing.T, hub relayedHub) {
+	writer := hub.Connect(t)
+	writer.Must("UPDATE users SET balance = 0 WHERE id IN (37, 38)") // on different servers
+	var done atomic.Bool
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer done.Store(true)
+	for range 6 {
+		reader := hub.Connect(t)
+		readers.Go(func() {
+			for !done.Load() {
+				if got := reader.Query("SELECT balance FROM users WHERE id IN (37, 38)"); len(got.Rows) != 2 || got.Rows[0][0] != got.Rows[1][0] {
+					t.Errorf("read %s", got)
+					return
+				}
+			}
+		})
+	}
+	batches := 0
+	hubtest.Await(t, "enough batches have raced with commits", func() bool {
+		writer.Must("UPDATE users SET balance = balance + 1 WHERE id IN (37, 38)")
+		for _, statement := range hub.relays[1].TakeStatements() {
+			if strings.HasPrefix(statement, "SELECT balance, id") {
+				batches++
+			}
+		}
+		return batches >= 30 || t.Failed()
 	})
 }
 

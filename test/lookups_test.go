@@ -45,9 +45,8 @@ func (h relayedHub) slowLinks() {
 // takeTraffic counts the reads of users' tables since the last call, and the batches among them.
 func (h relayedHub) takeTraffic() (reads, batches int) {
 	for _, relay := range h.relays {
-		reads += relay.TakeExecutions()
 		for _, statement := range relay.TakeStatements() {
-			if strings.HasPrefix(statement, "SELECT") && strings.Contains(statement, h.Schema) &&
+			if strings.HasPrefix(strings.TrimPrefix(statement, "("), "SELECT") && strings.Contains(statement, h.Schema) &&
 				!strings.Contains(statement, "_myhub_") && !strings.Contains(statement, "information_schema") {
 				if reads++; strings.Contains(statement, " IN (") {
 					batches++
@@ -96,7 +95,7 @@ func rush(t *testing.T, crowd []looker) int {
 		clients.Go(func() {
 			for range repeats {
 				got := l.ask()
-				if diff := got.Diff(l.want, hubtest.Strictness{Exact: true}); diff != "" {
+				if diff := got.Diff(l.want, hubtest.Strictness{Exact: true, Ordered: hubtest.IsOrdered(l.label)}); diff != "" {
 					t.Errorf("%s\n%s", l.label, diff)
 				} else if (got.Status^l.want.Status)&(mysql.SERVER_STATUS_IN_TRANS|mysql.SERVER_STATUS_AUTOCOMMIT) != 0 {
 					t.Errorf("%s: status %#x, want %#x", l.label, got.Status, l.want.Status)
@@ -147,6 +146,10 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 			"further tests":   "SELECT name FROM users WHERE age >= 25 AND id = ? AND email IS NOT NULL",
 			"composite key":   "SELECT city FROM addresses WHERE n = ? AND user_id = 4",
 			"list of one":     "SELECT name FROM users WHERE id IN (?)",
+			"list":            "SELECT name, joined FROM users WHERE id IN (?, 7, 2, 100, 2) ORDER BY id",
+			"list, unordered": "SELECT * FROM users WHERE age >= 25 AND id IN (13, ?, 6, 8, 9, 10, 11, 12, 14) LIMIT 9",
+			"list, unsharded": "SELECT title FROM products WHERE id IN (9, ?) ORDER BY id",
+			"list, composite": "SELECT city FROM addresses WHERE n IN (?, 2, 1) AND user_id = 4",
 			"range rule":      "SELECT * FROM invoices WHERE id = ?",
 			"unsharded":       "SELECT * FROM products WHERE id = ?",
 			"many types":      "SELECT " + exactInText + " FROM samples WHERE id = ?",
@@ -157,6 +160,19 @@ func TestMergedLookupsAnswerAsLoneOnes(t *testing.T) {
 				hub.expectMerging(t, prepared)
 			})
 		}
+
+		t.Run("lists that a batch would order or cut otherwise", func(t *testing.T) {
+			for _, query := range []string{
+				"SELECT id FROM users WHERE id IN (?, 9, 10) ORDER BY id DESC", "SELECT email AS id FROM users WHERE id IN (?, 10, 11) ORDER BY id",
+				"SELECT id FROM users WHERE id IN (?, 9, 10) ORDER BY age, id", "SELECT id FROM users WHERE id IN (?, 9, 10) ORDER BY id LIMIT 2",
+				"SELECT user_id, n FROM addresses WHERE user_id IN (?, 9) AND n IN (1, 2)",
+			} {
+				text, prepared := hub.lookers(t, query, keys[:8])
+				rush(t, slices.Concat(text, prepared))
+			}
+			cut, _ := hub.lookers(t, "SELECT id FROM users WHERE id IN (?, 9, 10) ORDER BY id", keys[:8], "SET sql_select_limit = 2")
+			rush(t, cut)
+		})
 
 		// A UNION or a text row would alter these, so the hub may discard a batch's answer. The
 		// test of id <> gives each crowd a lane that has not yet given up.

@@ -44,7 +44,7 @@ type promotion struct {
 // promote returns the request to send in place of r, and prepares it. It is r itself unless that pays.
 func (c *Conn) promote(r Request) (Request, error) {
 	p := &c.promotion
-	if len(r.SQL) > maxPromotedBytes || len(r.Integers) > maxPromotedIntegers || !p.markIntegers(r.SQL, r.Integers) || !p.sight() {
+	if len(r.SQL) > maxPromotedBytes || len(r.Integers) > maxPromotedIntegers || !p.markIntegers(r.SQL, r.Integers) || !p.sight(c.settings) {
 		return r, nil
 	}
 	id, known := c.knownStatement(p.sql, p.params)
@@ -82,9 +82,9 @@ func (p *promotion) markIntegers(sql []byte, integers []sqltext.Span) bool {
 	return true
 }
 
-// sight counts p.sql, and reports whether it is frequent.
-func (p *promotion) sight() bool {
-	p.hash = maphash.Bytes(sightingSeed, p.sql)
+// sight counts p.sql under the settings, and reports whether it is frequent.
+func (p *promotion) sight(settings *Settings) bool {
+	p.hash = maphash.Bytes(sightingSeed, p.sql) ^ maphash.String(sightingSeed, settings.key)
 	seen := p.sightings[p.hash]
 	if seen >= promoteAfter {
 		return true

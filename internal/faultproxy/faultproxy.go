@@ -1,5 +1,5 @@
 // Package faultproxy is a loopback relay for tests. It stands between a hub and a MySQL server,
-// records the text statements, and breaks the link at a chosen one. It does not speak TLS.
+// records the statements, and breaks the link at a chosen one. It does not speak TLS.
 package faultproxy
 
 import (
@@ -17,8 +17,7 @@ type Proxy struct {
 	target   string
 	listener net.Listener
 
-	delay      atomic.Int64 // a time.Duration
-	executions atomic.Int64
+	delay atomic.Int64 // a time.Duration
 
 	mu         sync.Mutex
 	links      []*link
@@ -92,7 +91,7 @@ func (p *Proxy) Restore() {
 	p.severed, p.frozen = false, false
 }
 
-// TakeStatements returns those received since the last call.
+// TakeStatements returns those run since the last call. A prepared one has its markers.
 func (p *Proxy) TakeStatements() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -100,9 +99,6 @@ func (p *Proxy) TakeStatements() []string {
 	p.statements = nil
 	return statements
 }
-
-// TakeExecutions counts the prepared statements executed since the last call.
-func (p *Proxy) TakeExecutions() int { return int(p.executions.Swap(0)) }
 
 // Delay makes every request that much later, as on a long link.
 func (p *Proxy) Delay(delay time.Duration) { p.delay.Store(int64(delay)) }

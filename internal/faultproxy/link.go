@@ -3,8 +3,10 @@ package faultproxy
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +25,21 @@ type link struct {
 	client, server net.Conn
 	muted          atomic.Bool
 	quiet          chan struct{} // closed at the marker, or when the server is gone
+
+	preparing atomic.Pointer[string]
+	prepared  sync.Map // statement id to text
+}
+
+func statementID(packet []byte) uint32 { return binary.LittleEndian.Uint32(packet[headerSize+1:]) }
+
+// notePrepared looks for the answer to PREPARE, which no OK packet of a statement before it resembles.
+func (l *link) notePrepared(packet []byte) {
+	const answerSize = 12
+	if len(packet) == headerSize+answerSize && packet[3] == 1 && packet[headerSize] == mysql.OK_HEADER {
+		if sql := l.preparing.Swap(nil); sql != nil {
+			l.prepared.Store(statementID(packet), *sql)
+		}
+	}
 }
 
 func (l *link) cut() {
@@ -49,8 +66,12 @@ func (l *link) forward(packet []byte) bool {
 		switch packet[headerSize] {
 		case mysql.COM_QUERY:
 			f = l.proxy.faultFor(string(packet[headerSize+1:]))
+		case mysql.COM_STMT_PREPARE:
+			l.preparing.Store(new(string(packet[headerSize+1:])))
 		case mysql.COM_STMT_EXECUTE:
-			l.proxy.executions.Add(1)
+			if sql, known := l.prepared.Load(statementID(packet)); known {
+				f = l.proxy.faultFor(sql.(string))
+			}
 		}
 	}
 	time.Sleep(time.Duration(l.proxy.delay.Load()))
@@ -81,6 +102,7 @@ func (l *link) relayReplies() {
 			l.cut()
 			return
 		case !l.muted.Load():
+			l.notePrepared(packet)
 			_, _ = l.client.Write(packet) // relayRequests notices a client that is gone
 		case bytes.Contains(packet, []byte(marker)):
 			return

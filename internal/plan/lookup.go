@@ -35,8 +35,7 @@ func (q *query) lookup() *exec.Lookup {
 	if !fixed || key == nil || slices.ContainsFunc(q.references, func(r *reference) bool { return r.To-r.From > 3 }) {
 		return nil
 	}
-	otherOrder := func(it item) bool { return it.descending || !key.column.sameColumn(q.referenceAt(it.Span)) }
-	if len(key.values) > 1 && slices.ContainsFunc(q.items(b, syntax.OrderBy), otherOrder) {
+	if len(key.values) > 1 && !q.inOrderOf(b, key.column) {
 		return nil
 	}
 	column, _ := q.Template(key.column.Span).Fixed()
@@ -60,6 +59,13 @@ func (q *query) lookup() *exec.Lookup {
 		l.Limit = &limit.Count
 	}
 	return l
+}
+
+// inOrderOf reports whether a block's ORDER BY, if it has one, is the column ascending.
+func (q *query) inOrderOf(b *block, column *reference) bool {
+	order, resolved := q.physical().terms(b, syntax.OrderBy)
+	return resolved && !slices.ContainsFunc(order, func(t term) bool { return !column.sameColumn(t.column) }) &&
+		!slices.ContainsFunc(q.items(b, syntax.OrderBy), func(it item) bool { return it.descending })
 }
 
 // ownKind is exec.RestHole.Own for a test of one column.
