@@ -53,6 +53,10 @@ func testFrequentReadsOfEveryType(t *testing.T, hub relayedHub) {
 			t.Errorf("no read of %s was prepared", column.Name)
 		}
 	}
+	for id := range often { // a write takes nothing over from the read before it
+		pair.Compare("SELECT tiny FROM samples WHERE id = 4 AND id > 0")
+		pair.Compare(fmt.Sprintf("INSERT INTO samples (id) VALUES (%d)", 900+id))
+	}
 }
 
 func testFrequentReadsWithAnyIntegers(t *testing.T, hub relayedHub) {
@@ -133,7 +137,9 @@ func testFrequentReadOnFullServer(t *testing.T, hub relayedHub) {
 func testDistinctOutgrowsTheHub(t *testing.T, hub relayedHub) {
 	pair := hub.Pair(t)
 	const query = "SELECT DISTINCT country, age FROM users WHERE id > 0 ORDER BY country, age"
-	pair.Compare(query)
+	for range often {
+		pair.Compare(query)
+	}
 	hub.relays[1].TakeStatements()
 	pair.Compare(query)
 	if sent := strings.Join(hub.relays[1].TakeStatements(), "\n"); !strings.Contains(sent, "country") || strings.Contains(sent, "DISTINCT") {

@@ -139,6 +139,7 @@ type Call struct {
 	// Memory that is reused.
 	output     sqltext.Output
 	params     []wire.Param
+	integers   []sqltext.Span
 	conns      []*backend.Conn
 	sets       []rules.Set
 	values     []sqltext.Value
@@ -164,6 +165,7 @@ func (c *Call) Begin(engine *Engine, statement *sqltext.Statement, params []wire
 func (c *Call) End() {
 	if cap(c.output.SQL)+cap(c.digits)+cap(c.member.rows) > maxRetained {
 		c.output, c.params, c.values, c.digits, c.placedKeys, c.member.rows = sqltext.Output{}, nil, nil, nil, nil, nil
+		c.integers = nil
 	}
 	clear(c.params)
 	clear(c.values)

@@ -95,7 +95,7 @@ func (l *Lookup) identify(c *Call, nodes []*backend.Node) (identity, rest []byte
 	}
 	b = append(b, c.settings.Key()...)
 	start := len(b)
-	c.output, c.local = sqltext.Output{SQL: b, Params: c.output.Params, Integers: c.output.Integers}, (*inlinedValues)(c)
+	c.output.SQL, c.local = b, (*inlinedValues)(c)
 	for _, hole := range l.RestHoles {
 		if c.Statement.Holes[hole.Number].Kind == sqltext.ParamHole && !c.inlinable(c.holeValue(int(hole.Number)), hole.Own) {
 			return nil, nil, false

@@ -136,10 +136,11 @@ func (c *Call) request(t sqltext.Template) backend.Request {
 }
 
 func (c *Call) requestWatching(t sqltext.Template, holes sqltext.Span) backend.Request {
-	c.output = sqltext.Output{SQL: c.output.SQL[:0], Params: c.output.Params[:0], Watched: holes, Integers: c.output.Integers[:0]}
+	c.output = sqltext.Output{SQL: c.output.SQL[:0], Params: c.output.Params[:0], Watched: holes, Integers: c.integers[:0]}
 	t.Render(&c.output, c.Statement, c)
-	c.params = c.appendParams(c.params[:0], c.output.Params)
-	return backend.Request{SQL: c.output.SQL, Params: c.params, Format: c.Format, Integers: c.output.Integers}
+	c.params, c.integers = c.appendParams(c.params[:0], c.output.Params), c.output.Integers
+	c.output.Watched, c.output.Integers = sqltext.Span{}, nil // others write their own SQL there
+	return backend.Request{SQL: c.output.SQL, Params: c.params, Format: c.Format, Integers: c.integers}
 }
 
 // ownRequest makes a request that keeps the output's memory.
