@@ -42,7 +42,7 @@ func (c *Column) Transfer() Transfer {
 	case Timestamp: // local time is ambiguous when the clocks go back
 		return Transfer{Read: "IFNULL(UNIX_TIMESTAMP(%s),(%s)*0)", before: "IFNULL(FROM_UNIXTIME(NULLIF(", after: ",0)),'0000-00-00')"}
 	case JSON:
-		return Transfer{Read: "CAST(%s AS BINARY)", before: "_utf8mb4", quoted: true, charset: "utf8mb4", class: JSON}
+		return Transfer{Read: jsonRead, class: JSON}
 	case Text, LongText:
 		return Transfer{Read: "CAST(%s AS BINARY)", before: "_binary", quoted: true, charset: c.Charset()}
 	}
@@ -54,13 +54,21 @@ func (t *Transfer) ReadOf(expression string) string {
 	return strings.ReplaceAll(t.Read, "%s", expression)
 }
 
+// Check refuses a value that was selected through Read, but that no SQL would store again.
+func (t *Transfer) Check(text wire.Cell) (err error) {
+	if t.class == JSON && text != nil {
+		_, err = splitJSON(text)
+	}
+	return err
+}
+
 // AppendValue writes a value that was selected through Read, for an INSERT under LoadSettings.
 func (t *Transfer) AppendValue(b []byte, text wire.Cell) []byte {
 	switch {
 	case text == nil:
 		return append(b, "NULL"...)
 	case t.class == JSON:
-		return keepDecimals(sqltext.AppendEscaped(append(b, t.before...), text), len(b), text)
+		return appendJSON(b, text, sqltext.AppendEscaped)
 	case t.quoted:
 		return sqltext.AppendEscaped(append(b, t.before...), text)
 	}
@@ -72,7 +80,7 @@ func (t *Transfer) Literal(text wire.Cell) string {
 	switch {
 	case text == nil:
 	case t.class == JSON:
-		return string(keepDecimals([]byte("_utf8mb4 "+sqltext.QuoteBytes(text)), 0, text))
+		return string(appendJSON(nil, text, func(b, text []byte) []byte { return append(b, sqltext.QuoteBytes(text)...) }))
 	case t.class == Set: // it compares as a signed number, which its 64th member makes negative
 		members, _ := strconv.ParseUint(string(text), 10, 64)
 		return strconv.FormatInt(int64(members), 10)

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"strings"
 
 	"myhub/internal/sqltext"
@@ -8,7 +9,7 @@ import (
 )
 
 func wrap(format string, expression sqltext.Template) sqltext.Template {
-	return sqltext.Format(format, []sqltext.Template{expression, expression}[:strings.Count(format, "%s")]...)
+	return sqltext.Format(format, slices.Repeat([]sqltext.Template{expression}, strings.Count(format, "%s"))...)
 }
 
 // A rowReader splits rows into cells of text, whatever their format.
