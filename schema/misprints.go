@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -75,9 +77,16 @@ func (c *Column) askDefault(s scratchColumn) error {
 }
 
 // askFloatDefault gives DEFAULT() a row from an outer join. A scratch table would have lost the digits.
-// For a NOT NULL column that gives NULL, and the printed ones stand.
+// A NOT NULL column gives NULL in that row, so it is asked by JSON_TABLE, which is read before the join.
 func (c *Column) askFloatDefault(conn *backend.Conn, quoted string) error {
-	result, err := conn.Query("SELECT DEFAULT(t." + sqltext.QuoteName(c.Name) + ")*1e0 FROM (SELECT 1) one LEFT JOIN " + quoted + " t ON 0")
+	value, from := "DEFAULT(t."+sqltext.QuoteName(c.Name)+")*1e0", " FROM (SELECT 1) one LEFT JOIN "+quoted+" t ON 0"
+	if !c.Nullable {
+		value, from = "j.v", from+", JSON_TABLE(JSON_ARRAY("+value+"), '$[0]' COLUMNS (v DOUBLE PATH '$')) j"
+	}
+	result, err := conn.Query("SELECT " + value + from)
+	if wire.Code(err) == mysql.ER_PARSE_ERROR { // an import's source may be MySQL 5.7
+		return nil
+	}
 	if err != nil || len(result.Rows) != 1 || result.Rows[0][0] == nil {
 		return err
 	}
