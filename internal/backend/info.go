@@ -22,6 +22,7 @@ type Info struct {
 	// FoldsNames is true where database and table names are compared without case.
 	FoldsNames       bool
 	MaxAllowedPacket int
+	MaxSortLength    int
 	// DefaultCollation is the number of collation_server.
 	DefaultCollation uint16
 
@@ -74,7 +75,7 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 		isolation = "tx_isolation"
 	}
 	globals, err := c.Query("SELECT @@global.sql_mode, @@global." + isolation + ", @@lower_case_table_names, @@max_allowed_packet, @@global.collation_server," +
-		" @@server_id, CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir)")
+		" @@server_id, CONCAT_WS(' ', @@server_id, @@hostname, @@port, @@datadir), @@global.max_sort_length")
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +83,7 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 	info.SQLMode, info.Isolation, info.FoldsNames = string(row[0]), string(row[1]), string(row[2]) != "0"
 	info.serverID, info.identity = string(row[5]), string(row[6])
 	info.MaxAllowedPacket, _ = strconv.Atoi(string(row[3]))
+	info.MaxSortLength, _ = strconv.Atoi(string(row[7]))
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
 		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)
 	}

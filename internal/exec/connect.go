@@ -177,6 +177,9 @@ func ReadOnlyVariable(mariaDB bool) string {
 // sql_select_limit to the whole.
 func (c *Call) spreadSettings() *backend.Settings {
 	settings := c.settings.With("sql_select_limit", "")
+	for _, hinted := range slices.Backward(c.scope.Hinted) { // the first for a variable counts
+		settings = settings.With(hinted[0], hinted[1])
+	}
 	if c.scope.UsesClock && settings.Get("timestamp") == "" {
 		now := time.Now()
 		settings = settings.With("timestamp", fmt.Sprintf("%d.%06d", now.Unix(), now.Nanosecond()/1000))

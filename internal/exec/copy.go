@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 	"myhub/schema"
 	"myhub/xa"
 )
@@ -19,9 +20,13 @@ type Copy struct {
 	Alias   string
 	Columns []CopyColumn
 	Keys    []CopyKey
+	// SafeKeys are added under sql_safe_updates, which asks whether a write uses one of the table's keys.
+	SafeKeys []CopyKey
 
 	// From starts with its keyword. Where has none, and may be nil.
 	From, Where sqltext.Template
+	// Retested is true if the finishing statement tests Where again.
+	Retested bool
 	// Tail is GROUP BY for partial aggregates, or the ORDER BY that goes with Limit.
 	Tail    sqltext.Template
 	Grouped bool
@@ -41,8 +46,8 @@ type CopyColumn struct {
 	SQL  sqltext.Template
 	// Definition is nil for a partial aggregate, whose type a server is asked for.
 	Definition *schema.Column
-	// Sum marks a partial sum.
-	Sum bool
+	// Sum marks a partial sum, and Computed a partial aggregate of an expression.
+	Sum, Computed bool
 	// Attributes end its definition, in a copy that is written to.
 	Attributes string
 	// Table and TableAlias say whose column it is.
@@ -125,19 +130,32 @@ func (cp *Copy) columnTypes(c *Call) ([]*schema.Column, error) {
 			if types[i] == nil {
 				types[i], probed = &probed[0], probed[1:]
 				types[i].Nullable = true
+				err = cp.Columns[i].checkPartial(types[i])
 			}
 		}
 		return types, err
 	})
 }
 
+// checkPartial has the fallback take over if a column of that type would not keep the partial aggregate.
+// A computed value may have more digits than its type, and its collation ranks otherwise than a column's.
+func (column *CopyColumn) checkPartial(probed *schema.Column) error {
+	class := probed.Class()
+	cuts := class == schema.Text || class == schema.Bytes || class == schema.Float ||
+		probed.Length() > 0 && (class == schema.Double || class == schema.Time || class == schema.DateTime)
+	if class == schema.JSON || column.Computed && cuts {
+		return wire.Unsupported("this aggregate across sub-tables", "aggregate a stored column")
+	}
+	return nil
+}
+
 // definition is the body of the copy's CREATE TABLE.
-func (cp *Copy) definition(types []*schema.Column, keepUnique bool) string {
+func (cp *Copy) definition(types []*schema.Column, keys []CopyKey, keepUnique bool) string {
 	var lines []string
 	for i, column := range cp.Columns {
 		lines = append(lines, columnDefinition(column.Name, types[i], column.Attributes))
 	}
-	for _, key := range cp.Keys {
+	for _, key := range keys {
 		var names []string
 		unique := key.Unique && keepUnique
 		for _, i := range key.Columns {

@@ -120,6 +120,11 @@ func (diff *difference) changeInPlace(part int, before, after []wire.Cell) error
 	if err != nil {
 		return err
 	}
+	for i := 0; after != nil && i < len(diff.transfers); i++ {
+		if err := diff.transfers[i].Check(after[i]); err != nil {
+			return err
+		}
+	}
 	if diff.deletes == nil {
 		diff.deletes, diff.updates = map[int][]string{}, map[int][]string{}
 	}
@@ -199,6 +204,9 @@ func (diff *difference) sendTo(part *schema.Part, deletes, updates []string) err
 	}
 	for _, update := range updates {
 		requests = append(requests, backend.Request{SQL: []byte("UPDATE " + part.Quoted + update)})
+	}
+	if slices.ContainsFunc(requests, func(r backend.Request) bool { return !fitsPacket(part.Node.Server, len(r.SQL)) }) {
+		return errOversize
 	}
 	conn, err := diff.connectOne(part.Node, xa.Write)
 	if err != nil {

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,9 +21,9 @@ type plainColumns struct {
 	// bulky says that the last execution had many rows for each part. A server copies each row of a
 	// union once more, which then costs more than a statement for each part does.
 	bulky atomic.Bool
-	// fromFloats says that text may be made from a FLOAT or a DOUBLE. That can be longer than its type
-	// says, and a union would cut it.
-	fromFloats bool
+	// loose is Merge.Loose, and hidden counts the columns that follow those of the select list.
+	loose  []bool
+	hidden int
 }
 
 const bulkyRowsPerPart = 2000
@@ -39,7 +38,7 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 		if err != nil {
 			return err
 		}
-		if !survivesUnion(described) || p.fromFloats && slices.ContainsFunc(described, isComputedText) {
+		if !survivesUnion(described) || p.outgrown(described) {
 			described = nil
 		}
 		cached, _ = p.byCharset.LoadOrStore(charset, described)
@@ -55,12 +54,16 @@ func (p *plainColumns) gather(c *Call, g gather, empty sqltext.Template) error {
 			p.bulky.Store(bulky)
 		}
 	}()
+	before := len(c.Warnings)
 	announced, err := gatherAs(c, g, plain)
 	if errors.Is(err, errAltered) && !announced && plain != nil {
 		p.byCharset.Store(charset, []wire.Column(nil))
 		_, err = gatherAs(c, g, nil)
 	}
-	return err
+	if err != nil || len(c.Warnings) == before {
+		return err
+	}
+	return c.dropRepeats(before, g.unit, g.targets, g.sql, g.access)
 }
 
 func gatherAs(c *Call, g gather, plain []wire.Column) (announced bool, err error) {
@@ -126,8 +129,27 @@ func survivesUnion(columns []wire.Column) bool {
 	return true
 }
 
-func isComputedText(column wire.Column) bool {
-	return len(column.OrgTable) == 0 && (column.Type == mysql.MYSQL_TYPE_VAR_STRING || column.Type == mysql.MYSQL_TYPE_STRING)
+// outgrown reports whether a union may cut or round a loose column to its type.
+func (p *plainColumns) outgrown(columns []wire.Column) bool {
+	const unfixed = 31 // decimals
+	for i := 0; p.loose != nil && i < len(columns)-p.hidden; i++ {
+		if !p.loose[min(i, len(p.loose)-1)] {
+			continue
+		}
+		switch column := &columns[i]; column.Type {
+		case mysql.MYSQL_TYPE_VAR_STRING, mysql.MYSQL_TYPE_STRING, mysql.MYSQL_TYPE_FLOAT:
+			return true
+		case mysql.MYSQL_TYPE_DOUBLE:
+			if column.Decimals < unfixed {
+				return true
+			}
+		case mysql.MYSQL_TYPE_TIME, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_TIMESTAMP:
+			if column.Decimals > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // restore describes table columns as they were in plain. The names and types of expressions

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -161,8 +162,18 @@ func (f *filling) fetch(index int) error {
 		settings = withoutModes(settings, "ONLY_FULL_GROUP_BY")
 	}
 	g := gather{unit: cp.Unit, targets: targets, sql: cp.fragment(f.types[index], also, rows), access: cp.access(), columns: loader.start, row: loader.add}
-	if err := f.with(settings, func() error { return g.run(f.Call) }); err != nil {
+	before := len(f.Warnings)
+	err = f.with(settings, func() error {
+		if err := g.run(f.Call); err != nil {
+			return err
+		}
+		return f.dropRepeats(before, g.unit, targets, g.sql, g.access)
+	})
+	if err = cmp.Or(err, checkOverflow(f.Warnings[before:])); err != nil {
 		return err
+	}
+	if cp.Retested {
+		f.workspace.retested = append(f.workspace.retested, f.Warnings[before:]...)
 	}
 	return loader.finish()
 }

@@ -47,8 +47,16 @@ func (f *Finish) Run(c *Call, out Sink) error {
 		if f.CallsStored {
 			w.MayWrite()
 		}
-		return c.relayOn(w.Conn, c.request(f.SQL), c.scope.Assigns, out)
+		return f.relay(c, w, out)
 	})
+}
+
+// relay runs f.SQL, and leaves out the warnings that its conditions gave while the rows were copied.
+func (f *Finish) relay(c *Call, w *workspace, out Sink) error {
+	before := len(c.Warnings)
+	err := c.relayOn(w.Conn, c.request(f.SQL), c.scope.Assigns, out)
+	c.dropWarnings(before, countWarnings(w.retested))
+	return err
 }
 
 func (f *Finish) describe(c *Call) (columns []wire.Column, err error) {
@@ -132,12 +140,16 @@ func (f *Finish) create(c *Call, w *workspace, types [][]*schema.Column, keepUni
 	statements := make([]string, len(f.Uses))
 	for use, index := range f.Uses {
 		c.copies = append(c.copies, copyName{f.table(use), f.Copies[index]})
-		statements[use] = w.create(f.table(use)) + f.Copies[index].definition(types[index], keepUnique)
+		keys := f.Copies[index].Keys
+		if c.Settings.Get("sql_safe_updates") == "1" {
+			keys = slices.Concat(keys, f.Copies[index].SafeKeys)
+		}
+		statements[use] = w.create(f.table(use)) + f.Copies[index].definition(types[index], keys, keepUnique)
 	}
 	if f.Staging != nil {
 		types, _ := f.Staging.columnTypes(c) // all are known
 		c.copies = append(c.copies, copyName{StagingTable, f.Staging})
-		statements = append(statements, w.create(StagingTable)+f.Staging.definition(types, true))
+		statements = append(statements, w.create(StagingTable)+f.Staging.definition(types, nil, true))
 	}
 	return w.Exec(statements...)
 }

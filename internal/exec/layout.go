@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -21,6 +23,8 @@ type layout struct {
 	folds        []fold
 	plain        plainColumns
 	undistinct   *undistinct // may be nil
+	// longestKey is the most bytes of a sort key that a server surely compares whole.
+	longestKey int
 }
 
 // HiddenName is the alias of the columns that a Merge adds, in the order of its terms.
@@ -28,7 +32,7 @@ func HiddenName(index int) string { return fmt.Sprint("_myhub_", index) }
 
 // layout returns nil if the merge has to fall back.
 func (m *Merge) layout(c *Call) (*layout, error) {
-	identity := ""
+	identity := c.Settings.Get("max_sort_length")
 	if slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Type == nil }) {
 		identity = c.typeIdentity()
 	}
@@ -77,7 +81,7 @@ func (m *Merge) termTypes(c *Call) ([]*schema.Column, error) {
 }
 
 func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
-	l := &layout{plain: plainColumns{fromFloats: m.FromFloats}}
+	l := &layout{plain: plainColumns{loose: m.Loose}}
 	var hidden []sqltext.Template
 	hide := func(sql sqltext.Template) int {
 		hidden = append(hidden, sqltext.Join(sqltext.Text(", "), sql, sqltext.Text(" AS "+HiddenName(len(hidden)))))
@@ -117,14 +121,37 @@ func (m *Merge) arrange(c *Call, types []*schema.Column) (*layout, error) {
 	for _, s := range m.Sort {
 		l.order = append(l.order, sortKey{keys[s.Term].ordering, keys[s.Term].column, s.Descending})
 	}
+	sortLength, err := strconv.Atoi(c.Settings.Get("max_sort_length"))
+	if err != nil {
+		sortLength = c.Cluster.Info().MaxSortLength
+	}
+	l.longestKey = sortLength / 2 // MariaDB counts the string's own bytes, which may be twice its weights
 	slices.Reverse(hidden)
-	l.hidden = len(hidden)
+	l.hidden, l.plain.hidden = len(hidden), len(hidden)
 	l.body = sqltext.Join(m.Select, sqltext.Join(hidden...), sqltext.Text(" "), m.From, m.Clauses)
 	if m.Undistinct != nil {
 		l.undistinct = newUndistinct(sqltext.Join(m.Undistinct, sqltext.Join(hidden...), sqltext.Text(" "), m.From, m.Clauses))
 	}
 	l.empty = sqltext.Join(l.body, m.Order, sqltext.Text(" LIMIT 0"))
 	return l, nil
+}
+
+// errLongKey stops a merge, before any row is sent, at a string of which a server sorts only the start.
+var errLongKey = errors.New("a sort key is past max_sort_length")
+
+func (l *layout) hasLongKey(cells []wire.Cell, order []sortKey) bool {
+	for i := range order {
+		if len(cells[order[i].column]) > l.longestKey {
+			return true
+		}
+	}
+	return false
+}
+
+// startOver has the fallback answer, as if the merge had not run.
+func (m *Merge) startOver(c *Call, out Sink) error {
+	c.Warnings, c.OK.Warnings, c.moved = nil, 0, 0
+	return m.Fallback.Run(c, out)
 }
 
 // combinable is false for sums that are not exact, and for the types whose MIN and MAX do not

@@ -52,19 +52,36 @@ func (l *loader) add(row []byte) error {
 	if l.seen != nil {
 		l.seen(cells)
 	}
-	if len(l.chunk) == 0 {
+	return l.addRow(cells)
+}
+
+func (l *loader) addRow(cells []wire.Cell) error {
+	start := len(l.chunk)
+	if start == 0 {
 		l.chunk = append(l.chunk, l.prefix...)
 	} else {
 		l.chunk = append(l.chunk, ',')
 	}
 	separator := byte('(')
 	for i, cell := range cells {
+		if err := l.transfers[i].Check(cell); err != nil {
+			return err
+		}
 		l.chunk, separator = l.transfers[i].AppendValue(append(l.chunk, separator), cell), ','
 	}
-	if l.chunk = append(l.chunk, ')'); len(l.chunk) < loadChunk {
+	switch l.chunk = append(l.chunk, ')'); {
+	case len(l.chunk) < loadChunk:
 		return nil
+	case fitsPacket(l.workspace.Server, len(l.chunk)):
+		return l.send()
+	case start == 0:
+		return errOversize
 	}
-	return l.send()
+	l.chunk = l.chunk[:start] // the row may fit alone
+	if err := l.send(); err != nil {
+		return err
+	}
+	return l.addRow(cells)
 }
 
 func (l *loader) send() error {

@@ -29,8 +29,9 @@ type Merge struct {
 	// UNION ALL, MySQL 8.4 pads a decimal parameter to 30 places, and gives groups that are sorted and
 	// cut the last one's value of an expression over aggregates. It also drops ZEROFILL's zeros.
 	Apart, CutApart bool
-	// FromFloats is true if the select list computes with a FLOAT or a DOUBLE.
-	FromFloats bool
+	// Loose marks the columns whose values may have more digits than their types hold. Its last
+	// entry stands for any further ones.
+	Loose []bool
 
 	// Fallback takes over if a term is of a type that only a server can compare or add.
 	Fallback Operator
@@ -88,6 +89,10 @@ func (m *Merge) Run(c *Call, out Sink) error {
 	} else if err == nil {
 		err = p.finish()
 	}
+	if errors.Is(err, errLongKey) {
+		return m.startOver(c, out)
+	}
+	c.notePage(rows, p.window)
 	if errors.Is(err, errEnough) {
 		return nil
 	}

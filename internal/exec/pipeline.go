@@ -68,6 +68,9 @@ func (p *pipeline) addTo(s *sorter, keys []sortKey, row []byte) (err error) {
 	if p.cells, err = p.keys.format.SplitRow(p.keys.columns, row, p.cells); err != nil {
 		return err
 	}
+	if p.layout.hasLongKey(p.cells, p.order) {
+		return errLongKey
+	}
 	if s == p.sorted {
 		row = p.project(row)
 	}

@@ -23,7 +23,8 @@ func (c *Call) relay(node *backend.Node, sql sqltext.Template, assigns []string,
 }
 
 func (c *Call) relayOn(conn *backend.Conn, request backend.Request, assigns []string, out Sink) error {
-	err := c.logicalError(c.passReply(conn, request, out))
+	assigns, err := c.passPage(conn, request, assigns, out)
+	err = c.logicalError(err)
 	if len(assigns) > 0 && !conn.Closed() { // a statement that fails may have set some of them
 		_ = conn.Abandon()
 		err = cmp.Or(err, c.readBack(conn, assigns))

@@ -43,6 +43,7 @@ func (r *Rewrite) Run(c *Call, _ Sink) error {
 				}
 			}
 			c.OK = outcome
+			c.recountInfo()
 			return nil
 		})
 	})

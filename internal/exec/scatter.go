@@ -31,7 +31,13 @@ func (s *Scatter) Run(c *Call, _ Sink) error {
 		return c.renderPart(out, s.Unit, s.SQL, server, part)
 	}}
 	w.done = func(_ int, ok *wire.OK) { c.OK.Info = addInfo(c.OK.Info, ok.Info) }
-	return c.atomically(func() error { return w.run(c) })
+	return c.atomically(func() error {
+		if err := w.run(c); err != nil || global || c.OK.Warnings == 0 {
+			return err
+		}
+		defer c.recountInfo()
+		return c.dropRepeats(0, s.Unit, targets, s.SQL, xa.Lock)
+	})
 }
 
 // Explain implements Operator.

@@ -30,6 +30,8 @@ type Scope struct {
 	UsesClock bool
 	// Assigns lists the variables that the statement may set, by their names in backend.Settings.
 	Assigns []string
+	// Hinted has the names and values of the variables that optimizer hints set.
+	Hinted [][2]string
 	// KeyLists are IN lists of which each sub-table is sent only its own values.
 	KeyLists []KeyList
 	// Comparands are holes whose integers a server may be sent as parameters, with the same answer.

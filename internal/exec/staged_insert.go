@@ -80,7 +80,10 @@ func (c *Call) runStaged(f *Finish, w *workspace) error {
 		return err
 	}
 	f.bindFinal(c)
-	if err := c.relayOn(w.Conn, c.request(f.SQL), c.scope.Assigns, Discard{}); err != nil {
+	switch err := f.relay(c, w, Discard{}); {
+	case wire.Code(err) == mysql.ER_UPDATE_WITHOUT_KEY_IN_SAFE_MODE && len(f.Copies) > 1: // the tables themselves may have had a safe plan
+		return wire.Unsupported("this write that joins across sub-tables under sql_safe_updates", "SET sql_safe_updates = 0")
+	case err != nil:
 		return err
 	}
 	return w.use(schema.LoadSettings)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,13 +37,18 @@ func (w *workspace) each(sql string, take func(cells []wire.Cell) error) error {
 		return err
 	}
 	reader := rowReader{columns: columns}
-	return eachRow(w.Conn, func(row []byte) error {
+	err = eachRow(w.Conn, func(row []byte) error {
 		cells, err := reader.read(row)
 		if err != nil {
 			return err
 		}
 		return take(cells)
 	})
+	if err != nil || w.OK.Warnings == 0 {
+		return err
+	}
+	warnings, err := w.Warnings()
+	return cmp.Or(err, checkOverflow(warnings))
 }
 
 // storedRows inserts whole rows that a server has worked out in a temporary table.
@@ -127,7 +133,7 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 	}
 	s.text = append(s.text[:0], '(')
 	for i := range d.Columns {
-		switch err := s.checkValue(&d.Columns[i], cells[i]); {
+		switch err := cmp.Or(s.transfers[i].Check(cells[i]), s.checkValue(&d.Columns[i], cells[i])); {
 		case d.Columns[i].Generated:
 			continue
 		case err != nil:
@@ -140,9 +146,27 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 		s.text = append(s.text, ',')
 	}
 	s.text[len(s.text)-1] = ')'
+	if err := s.makeRoom(len(s.text)); err != nil {
+		return err
+	}
 	s.rows, s.values = append(s.rows, row), append(s.values, InsertRow{SQL: sqltext.Text(string(s.text))})
 	if s.bytes += len(s.text); s.bytes < writeBytes && len(s.rows) < writeRows {
 		return nil
+	}
+	return s.flush()
+}
+
+// makeRoom sends the queued rows if the next would not fit a packet beside them.
+func (s *storedRows) makeRoom(size int) error {
+	const perColumn = 200 // for its name, or the table's
+	if size < loadChunk {
+		return nil
+	}
+	if size += perColumn * (len(s.transfers) + 2); s.target.Tail != nil {
+		size += len(s.Statement.Text)
+	}
+	if slices.ContainsFunc(s.scope.Tables[s.target.Unit.Tables[0]].Parts, func(p schema.Part) bool { return !fitsPacket(p.Node.Server, size) }) {
+		return errOversize
 	}
 	return s.flush()
 }

@@ -5,6 +5,7 @@ import (
 
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 )
 
 // A workspace is a spare connection and the temporary tables on it. It is outside the client's
@@ -14,6 +15,8 @@ type workspace struct {
 	borrower *backend.Borrower
 	node     *backend.Node
 	tables   []string
+	// retested has the warnings of conditions that the finishing statement tests again.
+	retested []wire.Warning
 }
 
 func (c *Call) openWorkspace(node *backend.Node, settings *backend.Settings) (*workspace, error) {

@@ -77,6 +77,8 @@ func (s *storedRows) checkValue(column *schema.Column, value wire.Cell) error {
 	switch {
 	case s.target.Tail != nil && isOddDate(column, value) && !admitsDate(s.mode, value):
 		return wire.Unsupported("this write across sub-tables of the date "+string(value), remedy)
+	case s.target.Tail != nil && column.Class() == schema.JSON && schema.NeedsLoadSettings(value):
+		return wire.Unsupported("this write across sub-tables of a TIMESTAMP or an invalid date inside JSON", "leave out ON DUPLICATE KEY UPDATE")
 	case s.strictly && string(value) == "0" && column.Class() == schema.Enum:
 		return wire.Unsupported("this write across sub-tables of an ENUM's empty error value", remedy)
 	}

@@ -318,7 +318,7 @@ func (q *query) loadDefinitions() error {
 	}
 	q.resolveColumns()
 	q.deriveConditions()
-	return nil
+	return q.readHints()
 }
 
 func (q *query) loadDefinition(s *source) (err error) {

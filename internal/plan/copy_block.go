@@ -148,6 +148,8 @@ func (c *blockCopier) groupBy(keys []sqltext.Template) {
 	}
 }
 
+var makersOfJSON = strings.Fields("JSON_ARRAY JSON_OBJECT JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT JSON_ARRAYAGG JSON_OBJECTAGG")
+
 func (c *blockCopier) indivisible(a *aggregate) bool {
 	function := strings.ToLower(a.node.F)
 	if column := c.referenceAt(a.arguments); column != nil && column.source != nil && (function == "min" || function == "max") {
@@ -157,6 +159,16 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 	}
 	// MySQL's YEAR() has the type YEAR, but not its range.
 	if (function == "min" || function == "max") && !c.Dialect.MariaDB && c.mentions(a.arguments, "YEAR") {
+		return true
+	}
+	// MariaDB writes an extreme as JSON by where it came from: a test as true, and a document unquoted.
+	if (function == "min" || function == "max") && c.Dialect.MariaDB && c.mentions(c.span, makersOfJSON...) {
+		return true
+	}
+	// A sum of a FLOAT(M,D) shows D digits, but a sum of partial sums shows all.
+	if (function == "sum" || function == "avg") && slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool {
+		return r.source != nil && isInexact(r.definition()) && r.definition().Length() > 0
+	}) {
 		return true
 	}
 	// The quotient of two sums has more digits than a mean, which would make these functions DECIMAL.
@@ -191,7 +203,7 @@ func (c *blockCopier) combine(a *aggregate, format string) {
 	}
 	var columns []sqltext.Template
 	for _, partial := range partials {
-		column := exec.CopyColumn{Name: fmt.Sprint("_myhub_part", len(c.partials)), Sum: partial == "sum"}
+		column := exec.CopyColumn{Name: fmt.Sprint("_myhub_part", len(c.partials)), Sum: partial == "sum", Computed: c.referenceAt(a.arguments) == nil}
 		if column.SQL = sqltext.Format(strings.ToUpper(partial)+"(%s)", c.of(a.arguments)); partial == "count" {
 			column.Definition = &countType
 		}

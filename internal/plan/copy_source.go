@@ -27,7 +27,7 @@ func (f *finisher) copySource(s *source) error {
 			filters = append(filters, sqltext.Format("(%s)", f.of(filter.Span)))
 		}
 	}
-	cp.Where = sqltext.List(" AND ", filters)
+	cp.Where, cp.Retested = sqltext.List(" AND ", filters), true
 
 	// With its primary key, a copy yields its rows in the order that one server would.
 	used := slices.Clone(s.used)
@@ -138,14 +138,20 @@ func (f *finisher) addKeys(cp *exec.Copy, s *source) {
 }
 
 func (f *finisher) addJoinKeys(cp *exec.Copy, s *source) {
-	for _, column := range f.joinedColumns(s) {
+	cp.Keys = append(cp.Keys, missingKeys(cp, s, f.joinedColumns(s))...)
+}
+
+// missingKeys has a key for each of a source's columns with which none of its copy's keys starts.
+func missingKeys(cp *exec.Copy, s *source, columns []int) (keys []exec.CopyKey) {
+	for _, column := range columns {
 		class := s.definition.Columns[column].Class()
 		place := placeIn(cp, s, column)
-		indexed := slices.ContainsFunc(cp.Keys, func(key exec.CopyKey) bool { return key.Columns[0] == place })
+		indexed := slices.ContainsFunc(slices.Concat(cp.Keys, keys), func(key exec.CopyKey) bool { return key.Columns[0] == place })
 		if place >= 0 && !indexed && class != schema.JSON && class != schema.Geometry && class != schema.Other {
-			cp.Keys = append(cp.Keys, exec.CopyKey{Columns: []int{place}})
+			keys = append(keys, exec.CopyKey{Columns: []int{place}})
 		}
 	}
+	return keys
 }
 
 // joinedColumns lists the columns of a source that stand alone on one side of a comparison with

@@ -58,6 +58,9 @@ func (q *query) finish(r rendering) (*exec.Finish, error) {
 }
 
 func (q *query) finisher(r rendering, copiesBlocks bool) (*finisher, error) {
+	if q.undivided != nil {
+		return nil, q.undivided
+	}
 	f := &finisher{rendering: r, final: slices.Clone(q.edits), copyOf: map[*source]int{}}
 	f.finish = &exec.Finish{CallsStored: len(q.stored) > 0}
 	var err error

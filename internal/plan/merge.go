@@ -25,7 +25,7 @@ type merger struct {
 
 // merge returns nil for a query that has to finish on a server.
 func (q *query) merge(r rendering) *exec.Merge {
-	if len(q.blocks) == 0 {
+	if len(q.blocks) == 0 || q.undivided != nil {
 		return nil
 	}
 	b := q.blocks[0]
@@ -42,7 +42,7 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
 		Apart: !q.Dialect.MariaDB && q.hasHole(b.Body[syntax.Fields], sqltext.ParamHole) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
-		FromFloats: q.computesFrom(b, isInexact) || q.makesFloats(b.Body[syntax.Fields]),
+		Loose: r.looseOutputs(b),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil
@@ -69,15 +69,7 @@ func (q *query) computesFrom(b *block, such func(*schema.Column) bool) bool {
 	})
 }
 
-// makesFloats reports whether a span has a literal, a cast or a function that gives a DOUBLE of many digits.
-func (q *query) makesFloats(span sqltext.Span) bool {
-	return q.hasHole(span, sqltext.FloatHole) || q.mentions(span, "DOUBLE", "FLOAT", "REAL", "SQRT", "POW", "POWER", "EXP", "LN", "LOG", "LOG2", "LOG10",
-		"RAND", "PI", "SIN", "COS", "TAN", "COT", "ASIN", "ACOS", "ATAN", "ATAN2", "DEGREES", "RADIANS")
-}
-
 func isZeroFilled(c *schema.Column) bool { return strings.HasSuffix(c.Type, " zerofill") }
-
-func isInexact(c *schema.Column) bool { return c.Class() == schema.Float || c.Class() == schema.Double }
 
 func (m *merger) addGrouping(anchor *source) (ok bool) {
 	b := m.block

@@ -40,6 +40,8 @@ type query struct {
 	setsInsertID        bool
 	// irregular is true if a subquery aggregates an outer block's rows.
 	irregular bool
+	// undivided, if set, refuses to run the statement as fragments.
+	undivided error
 
 	// edits are those that every route needs; see physical for the others.
 	edits []sqltext.Edit

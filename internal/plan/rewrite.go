@@ -92,6 +92,13 @@ func (f *finisher) makeWritable(b *block, s *source) {
 	for i := range cp.Columns {
 		cp.Columns[i].Attributes = attributes(cp.Columns[i].Definition)
 	}
+	var indexed []int
+	for _, index := range s.definition.Indexes {
+		if index.Plain && index.Parts[0].Column >= 0 {
+			indexed = append(indexed, index.Parts[0].Column)
+		}
+	}
+	cp.SafeKeys = missingKeys(cp, s, indexed)
 	cp.Columns = append(cp.Columns,
 		exec.CopyColumn{Name: exec.RowColumn, SQL: sqltext.Text("NULL+0"), Definition: &rowType, Attributes: " AUTO_INCREMENT UNIQUE"},
 		exec.CopyColumn{Name: exec.PartColumn, SQL: slot(exec.PartSlot, 0), Definition: &countType})

@@ -107,6 +107,7 @@ func (r rendering) terms(b *block, clause syntax.Clause) (terms []term, ok bool)
 		return nil, true
 	}
 	outputs, ok := r.outputs(b)
+	ok = ok && (clause != syntax.OrderBy || !slices.ContainsFunc(outputs, func(o term) bool { return r.hidesColumn(o, b.Body[clause]) }))
 	for _, it := range r.items(b, clause) {
 		var t term
 		if ok {
@@ -115,6 +116,27 @@ func (r rendering) terms(b *block, clause syntax.Clause) (terms []term, ok bool)
 		terms = append(terms, t)
 	}
 	return terms, ok
+}
+
+// hidesColumn reports whether an output is a string, which is its own name, and a span uses that name.
+func (q *query) hidesColumn(o term, span sqltext.Span) bool {
+	strand := q.unwrap(o.span)
+	if q.Is(strand.From, "NAME_CONST") {
+		strand = one(strand.From + 2)
+	} else if !q.constant(o) || q.mentions(strand, "(") {
+		return false
+	}
+	var name string
+	for i := strand.From; !o.aliased && i < strand.To; i++ {
+		if q.HoleKind(i) != sqltext.StringHole {
+			continue
+		}
+		name += strings.TrimLeft(q.pinned(i), " ")
+		if slices.ContainsFunc(q.referencesIn(span), func(r *reference) bool { return !r.qualified() && strings.EqualFold(q.Name(r.From), name) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r rendering) term(span sqltext.Span, outputs []term, clause syntax.Clause) (term, bool) {
@@ -129,6 +151,9 @@ func (r rendering) term(span sqltext.Span, outputs []term, clause syntax.Clause)
 		return outputs[position-1], true
 	}
 	t := term{span: span, column: r.referenceAt(span), sql: r.of(span), field: -1}
+	if r.Is(r.unwrap(span).From, "+", "-", "{", "TRUE", "FALSE") && r.constant(t) { // a server may take it for a position
+		return term{}, false
+	}
 	for _, ref := range r.referencesIn(span) {
 		named := slices.DeleteFunc(slices.Clone(outputs), func(o term) bool { return ref.qualified() || !strings.EqualFold(o.name, r.Name(ref.From)) })
 		if ref == t.column && len(named) > 0 && (clause == syntax.OrderBy || ref.source == nil) {

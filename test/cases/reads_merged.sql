@@ -102,3 +102,42 @@ SELECT id FROM users ORDER BY id LIMIT ?{5}, ?{10}
 -- Columns say which table they come from.
 [exact] SELECT * FROM users WHERE age > 60
 [exact] SELECT u.id, o.total AS paid FROM users u JOIN orders o ON o.user_id = u.id WHERE o.quantity = 2
+
+-- Values with more digits than their types hold.
+SELECT id, SEC_TO_TIME(id / 7), FROM_UNIXTIME(id / 7), MAKETIME(1, 1, id / 7) FROM users
+SELECT * FROM (SELECT id, CONCAT(id * -1.2345678901234567e-15) AS c FROM users) d
+SELECT id, CONCAT(x) FROM (SELECT id, id * -1.2345678901234567e-15 AS x FROM users) d
+SELECT id, CONCAT(id * '-1.2345678901234567e-15') FROM users
+SELECT CONCAT(MAX(CONCAT(id * -1.2345678901234567e-15)), '') FROM users
+SELECT id, fixed / 7, -single FROM samples
+
+-- FOUND_ROWS() after an offset that passes the last row.
+SELECT id FROM users ORDER BY id LIMIT 5 OFFSET ?{100}
+    SELECT FOUND_ROWS()
+    SELECT id FROM users LIMIT 5 OFFSET 40
+    SELECT FOUND_ROWS()
+    SELECT id FROM users LIMIT 0 OFFSET 4
+    SELECT FOUND_ROWS()
+    SELECT id FROM users WHERE id = 3 LIMIT 5 OFFSET 2
+    SELECT FOUND_ROWS()
+    SELECT age FROM users GROUP BY age HAVING COUNT(*) > 1 LIMIT 50, 2
+    SELECT FOUND_ROWS()
+
+-- Terms that are not what they seem.
+SELECT age, id FROM users ORDER BY +1, id LIMIT 9
+SELECT age, COUNT(*) FROM users GROUP BY +1
+SELECT age, id FROM users ORDER BY TRUE, id LIMIT 9
+SELECT id, 'age' FROM users ORDER BY age, id LIMIT 9
+SELECT id, N'age' FROM users ORDER BY age, id LIMIT 9
+SELECT id, 'a' 'ge' FROM users ORDER BY age, id LIMIT 9
+SELECT id, NAME_CONST('age', 1) FROM users ORDER BY age, id LIMIT 9
+SELECT CONCAT(AVG(fixed)), CONCAT(SUM(fixed)) FROM samples
+SELECT JSON_ARRAY(MAX(age > 3)) FROM users
+SELECT MAX(DATE_FORMAT(day, '%W')) = MIN(words), MIN('é') = MAX(latin) FROM samples
+
+-- Hints that set variables.
+[mysql] SELECT /*+ SET_VAR(div_precision_increment = 9) */ AVG(age), MAX(age / 7) FROM users
+    SELECT /*+ SET_VAR(group_concat_max_len=4) MAX_EXECUTION_TIME(60000) */ user_id, LENGTH(GROUP_CONCAT(id)) FROM orders GROUP BY user_id
+    SELECT /*+ SET_VAR(time_zone = '+03:00') */ stamp FROM samples WHERE id = 4
+    [error 1235] SELECT /*+ SET_VAR(time_zone = '+03:00') */ stamp FROM samples
+    [error 1235] INSERT /*+ SET_VAR(sql_mode = 'NO_AUTO_VALUE_ON_ZERO') */ INTO tickets VALUES (0, 'zero')

@@ -157,3 +157,19 @@ START TRANSACTION READ ONLY
     UPDATE users SET id = id + 101
     INSERT INTO orders (id, user_id) VALUES (2001, 1)
     COMMIT
+
+-- A copy has the keys that sql_safe_updates asks for.
+SET sql_safe_updates = 1
+    UPDATE users SET id = id + 100 WHERE age = 67
+    UPDATE users SET id = id + 100 WHERE balance > 0
+    [error 1235] UPDATE users u JOIN orders o ON o.id = u.id + 1000 SET u.age = 3 WHERE u.age = 52
+
+-- A warning about a constant comes once, and one about a row once for that row.
+[text] SET sql_mode = ''
+    [exact] UPDATE users SET age = age + 1 WHERE balance > '1x'
+    [exact] UPDATE users SET age = '7x' WHERE id < 9
+    [exact] UPDATE users SET id = id + 100 WHERE name = 0
+    SELECT id FROM users WHERE balance > '1x'
+    SHOW WARNINGS
+    SELECT id, RANK() OVER (ORDER BY id) FROM users WHERE name = 0
+    [unordered] SHOW WARNINGS
