@@ -171,12 +171,7 @@ func (c *client) run(account int, access Access, statement string) (int, error) 
 	if len(result.Rows) == 0 {
 		return 0, nil
 	}
-	return signed(result.Rows[0][0]), nil
-}
-
-func signed(cell []byte) (n int) {
-	_, _ = fmt.Sscan(string(cell), &n)
-	return n
+	return wire.Number[int](result.Rows[0][0]), nil
 }
 
 func (c *client) add(account, amount int) error {
@@ -244,7 +239,7 @@ func (h *hub) total(tx *Tx, seconds float64) (total int, err error) {
 			if err != nil {
 				return err
 			}
-			total += signed(result.Rows[0][0])
+			total += wire.Number[int](result.Rows[0][0])
 		}
 		return nil
 	})

@@ -135,6 +135,11 @@ func (l *ledger) insert(tx txID, o outcome, servers uint32) string {
 	return fmt.Sprintf("INSERT INTO %s VALUES (%d,%d,%d,%d)", l.table, tx.began, tx.hub, o, servers)
 }
 
+// txIDOf reads a row that starts with began and hub.
+func txIDOf(row []wire.Cell) txID {
+	return txID{began: wire.Number[uint64](row[0]), hub: wire.Number[uint64](row[1])}
+}
+
 // lookUp reads the stored decision, in a transaction of its own.
 func (l *ledger) lookUp(ctx context.Context, tx txID, locking string) (o outcome, err error) {
 	o = undecided

@@ -1,6 +1,7 @@
 package xa
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -84,9 +85,9 @@ func (c *Coordinator) readNotices(ctx context.Context, node *backend.Node) (noti
 	}
 	found := notices{}
 	for _, row := range result.Rows {
-		for entry := range strings.FieldsSeq(string(row[1])) {
-			connection, began, _ := strings.Cut(entry, ":")
-			found[uint32(number([]byte(connection)))] = txID{began: number([]byte(began)), hub: number(row[0])}
+		for entry := range bytes.FieldsSeq(row[1]) {
+			connection, began, _ := bytes.Cut(entry, []byte(":"))
+			found[wire.Number[uint32](connection)] = txIDOf([]wire.Cell{began, row[0]})
 		}
 	}
 	return found, nil

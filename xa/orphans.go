@@ -60,7 +60,7 @@ func (c *Coordinator) adoptOrphans(ctx context.Context, before time.Time) {
 			return
 		}
 		for _, row := range found.Rows {
-			orphans[l] = append(orphans[l], txID{number(row[0]), number(row[1])})
+			orphans[l] = append(orphans[l], txIDOf(row))
 		}
 	}
 	if len(orphans) == 0 {

@@ -130,7 +130,7 @@ func (l *ledger) sweep(ctx context.Context, needed map[txID]bool) error {
 		}
 		var txs []txID
 		for _, row := range old.Rows {
-			if tx := (txID{number(row[0]), number(row[1])}); !needed[tx] {
+			if tx := txIDOf(row); !needed[tx] {
 				txs = append(txs, tx)
 			}
 		}
@@ -138,10 +138,4 @@ func (l *ledger) sweep(ctx context.Context, needed map[txID]bool) error {
 			return err
 		}
 	}
-}
-
-// number reads an unsigned integer, and NULL as 0.
-func number(cell []byte) uint64 {
-	n, _ := strconv.ParseUint(string(cell), 10, 64)
-	return n
 }

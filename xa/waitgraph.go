@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"myhub/internal/backend"
+	"myhub/internal/wire"
 )
 
 const (
@@ -32,7 +33,7 @@ func lockWaits(ctx context.Context, server *backend.Server) (waits []wait, err e
 			return err
 		}
 		for _, row := range result.Rows {
-			waits = append(waits, wait{connection{server.Name, uint32(number(row[0]))}, connection{server.Name, uint32(number(row[1]))}})
+			waits = append(waits, wait{connection{server.Name, wire.Number[uint32](row[0])}, connection{server.Name, wire.Number[uint32](row[1])}})
 		}
 		return nil
 	})

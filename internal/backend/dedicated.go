@@ -8,10 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strconv"
 	"strings"
 
 	"myhub/conf"
+	"myhub/internal/wire"
 )
 
 // TLSConfig is nil if the host has no TLS.
@@ -55,6 +55,6 @@ func (s *Server) Dedicated(ctx context.Context) (*Conn, error) {
 	_, _ = fmt.Sscanf(string(row[0]), "%d.%d.%d", &major, &minor, &patch) // the caller refuses 0
 	info.Greeting, info.Version = string(row[0]), major*10000+minor*100+patch
 	info.MariaDB, info.FoldsNames = strings.Contains(info.Greeting, "MariaDB"), string(row[1]) != "0"
-	info.MaxAllowedPacket, _ = strconv.Atoi(string(row[2]))
+	info.MaxAllowedPacket = wire.Number[int](row[2])
 	return c, nil
 }

@@ -214,8 +214,7 @@ func (f *follower) countStatements(c *Conn) error {
 	if err != nil || len(result.Rows) == 0 {
 		return err
 	}
-	total, _ := strconv.ParseInt(string(result.Rows[0][1]), 10, 64)
-	foreign := total - int64(f.usage().statements)
+	foreign := wire.Number[int64](result.Rows[0][1]) - int64(f.usage().statements)
 	if !f.countedAt.IsZero() {
 		f.copy.foreignRate.Store(uint64(float64(max(0, foreign-f.foreign)) / elapsed.Seconds()))
 	}

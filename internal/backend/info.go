@@ -2,11 +2,11 @@ package backend
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 )
 
 // Info is what a server said of itself when it was first reached.
@@ -82,8 +82,7 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 	row := globals.Rows[0]
 	info.SQLMode, info.Isolation, info.FoldsNames = string(row[0]), string(row[1]), string(row[2]) != "0"
 	info.serverID, info.identity = string(row[5]), string(row[6])
-	info.MaxAllowedPacket, _ = strconv.Atoi(string(row[3]))
-	info.MaxSortLength, _ = strconv.Atoi(string(row[7]))
+	info.MaxAllowedPacket = wire.Number[int](row[3])
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
 		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)
 	}
@@ -98,14 +97,14 @@ func (i *Info) readCollations(c *Conn, serverDefault string) error {
 	const utf8mb4GeneralCI = 45
 	i.collations, i.byCharset, i.DefaultCollation = map[uint16]Collation{}, map[string]Collation{}, utf8mb4GeneralCI
 	for _, row := range result.Rows {
-		id, _ := strconv.Atoi(string(row[0]))
+		id := wire.Number[uint16](row[0])
 		collation := Collation{Name: string(row[1]), Charset: string(row[2])}
-		i.collations[uint16(id)] = collation
+		i.collations[id] = collation
 		if string(row[3]) == "Yes" {
 			i.byCharset[collation.Charset] = collation
 		}
 		if collation.Name == serverDefault {
-			i.DefaultCollation = uint16(id)
+			i.DefaultCollation = id
 		}
 	}
 	if _, ok := i.byCharset["utf8mb4"]; !ok { // its default has no one-byte number

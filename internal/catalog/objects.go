@@ -95,7 +95,7 @@ func (n renamer) withCounter(definition []byte) ([]byte, error) {
 	}
 	fresh := &Reader{Call: n.Call, uncached: true}
 	totals, err := fresh.gather(tables["TABLES"], textColumns("TABLE_NAME", "AUTO_INCREMENT"), selection{n.schema.Name, n.table.Name})
-	if err != nil || len(totals.Rows) == 0 || number(totals.Rows[0][1]) <= 1 {
+	if err != nil || len(totals.Rows) == 0 || wire.Number[uint64](totals.Rows[0][1]) <= 1 {
 		return definition, err
 	}
 	return counterOption.ReplaceAll(definition, slices.Concat([]byte("$1 AUTO_INCREMENT="), totals.Rows[0][1])), nil

@@ -42,7 +42,7 @@ func Profile(id *exec.Operand) Source {
 	return func(r *Reader) (*backend.Result, error) {
 		var chosen []exec.Profile
 		for _, p := range r.Viewer.Profiles() {
-			if id == nil || number(r.Value(*id).Text) == uint64(p.ID) {
+			if id == nil || wire.Number[uint64](r.Value(*id).Text) == uint64(p.ID) {
 				chosen = []exec.Profile{p}
 			}
 		}

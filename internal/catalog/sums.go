@@ -17,12 +17,9 @@ var combiners = map[string]func(a, b wire.Cell) wire.Cell{
 	"AUTO_INCREMENT": greater, "UPDATE_TIME": greater, "CHECK_TIME": greater,
 }
 
-func number(cell wire.Cell) uint64 {
-	n, _ := strconv.ParseUint(string(cell), 10, 64) // NULL counts as 0
-	return n
+func sum(a, b wire.Cell) wire.Cell {
+	return strconv.AppendUint(nil, wire.Number[uint64](a)+wire.Number[uint64](b), 10)
 }
-
-func sum(a, b wire.Cell) wire.Cell { return strconv.AppendUint(nil, number(a)+number(b), 10) }
 
 // greater suits both whole numbers and times.
 func greater(a, b wire.Cell) wire.Cell {
@@ -76,8 +73,8 @@ func (s *sums) absorb(row []wire.Cell) bool {
 		}
 	}
 	if average := columnOf(s.columns, averageColumn); average >= 0 {
-		if rows := number(total[columnOf(s.columns, rowsColumn)]); rows > 0 {
-			total[average] = strconv.AppendUint(nil, number(total[columnOf(s.columns, bytesColumn)])/rows, 10)
+		if rows := wire.Number[uint64](total[columnOf(s.columns, rowsColumn)]); rows > 0 {
+			total[average] = strconv.AppendUint(nil, wire.Number[uint64](total[columnOf(s.columns, bytesColumn)])/rows, 10)
 		}
 	}
 	return true

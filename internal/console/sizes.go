@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -151,9 +150,7 @@ func (s *survey) read(ctx context.Context, node *backend.Node, quotedNames []str
 			return err
 		}
 		for _, row := range result.Rows {
-			rows, _ := strconv.ParseInt(string(row[1]), 10, 64) // NULL counts as none
-			bytes, _ := strconv.ParseInt(string(row[2]), 10, 64)
-			s.sizes[nameOf(node, string(row[0]))] = size{rows, bytes}
+			s.sizes[nameOf(node, string(row[0]))] = size{wire.Number[int64](row[1]), wire.Number[int64](row[2])}
 		}
 		return nil
 	})

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -54,8 +53,7 @@ func (s *Session) killBy(kill plan.Kill) error {
 	if err != nil {
 		return err
 	}
-	id, _ := strconv.ParseUint(string(text), 10, 64) // no connection has the number 0
-	return s.kill(id, kill.OnlyQuery)
+	return s.kill(wire.Number[uint64](text), kill.OnlyQuery) // no connection has the number 0
 }
 
 func (s *Session) kill(id uint64, onlyQuery bool) error {

@@ -80,7 +80,7 @@ func (s *Session) getDiagnostics(get plan.GetDiagnostics) error {
 		if err != nil {
 			return err
 		}
-		n, _ := strconv.Atoi(string(text))
+		n := wire.Number[int](text)
 		if n < 1 || n > len(s.warnings) { // the statement succeeds, and adds a condition
 			s.warnings = append(s.warnings[:min(len(s.warnings), 1024)], wire.Warning{Level: "Error", Code: mysql.ER_DA_INVALID_CONDITION_NUMBER, Message: "Invalid condition number"})
 			s.WarningCount, s.ErrorCount, s.call.OK.Warnings = s.WarningCount+1, s.ErrorCount+1, 1
