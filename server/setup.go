@@ -10,7 +10,6 @@ import (
 	"myhub/blacklist"
 	"myhub/internal/backend"
 	"myhub/internal/exec"
-	"myhub/internal/plan"
 	"myhub/internal/session"
 	"myhub/rules"
 	"myhub/schema"
@@ -40,11 +39,7 @@ func (s *Server) load() (next *setup, err error) {
 
 // assemble takes from lasting the parts that outlive a configuration.
 func (next *setup) assemble(cluster *backend.Cluster, lasting *exec.Engine, log *slog.Logger) {
-	catalog := schema.NewCatalog(next.Config, next.rules, cluster, log)
-	next.Plans, next.Engine = plan.NewCache(catalog), &exec.Engine{
-		Catalog: catalog, Cluster: cluster, MaxMoveBytes: next.Config.MaxMoveBytes,
-		Coordinator: lasting.Coordinator, IDs: lasting.IDs, UniqueKeys: lasting.UniqueKeys,
-	}
+	next.Assemble(schema.NewCatalog(next.Config, next.rules, cluster, log), cluster, lasting)
 }
 
 // enforce serves a setup, and replaces the background work of the one before it.

@@ -19,9 +19,7 @@ type Origin struct {
 // follow at their next command. As with MySQL, a new password does not end a session.
 func (h *Hub) Publish(next *Snapshot) {
 	h.adoptSettings(next)
-	if old := h.snapshot.Swap(next); old.Plans != next.Plans { // idle sessions still point to it
-		old.Plans.Clear()
-	}
+	h.install(next)
 	for _, s := range h.all() {
 		if s.login.accountIn(next.Config) == nil {
 			h.Log.Warn("ended a session that the configuration no longer admits", "connection", s.login.ConnectionID, "user", s.login.Account.Name, "address", s.login.Origin.Address)

@@ -144,14 +144,12 @@ func (h *Hub) holdWrites(ctx context.Context, tables []*schema.Table) (release f
 // change of layout, which the statements that waited are planned on. It fails without running work
 // if the table does not come free at once; with again, it waits somewhat longer for that.
 func (h *Hub) Pause(ctx context.Context, table *schema.Table, again bool, work func() error) error {
-	if err := h.layouts.turn.Acquire(ctx); err != nil {
-		return err
-	}
-	defer h.layouts.turn.Release()
-	release, err := h.hold(ctx, h.usesOf([]*schema.Table{table}, true), true, again)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return errors.Join(work(), h.catchUp(context.WithoutCancel(ctx)))
+	return h.inTurn(ctx, func() error {
+		release, err := h.hold(ctx, h.usesOf([]*schema.Table{table}, true), true, again)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return errors.Join(work(), h.catchUp(context.WithoutCancel(ctx)))
+	})
 }

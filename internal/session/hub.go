@@ -8,26 +8,13 @@ import (
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"myhub/blacklist"
-	"myhub/conf"
-	"myhub/internal/exec"
 	"myhub/internal/logs"
 	"myhub/internal/meter"
-	"myhub/internal/plan"
 	"myhub/internal/wire"
 )
-
-// A Snapshot is one configuration, ready to serve. A statement sees only one.
-type Snapshot struct {
-	Config    *conf.Config
-	Blacklist *blacklist.Lists
-	Engine    *exec.Engine
-	Plans     *plan.Cache
-
-	constants constantSets
-}
 
 // A Hub is the sessions of one process.
 type Hub struct {
@@ -41,8 +28,9 @@ type Hub struct {
 	draining   atomic.Bool
 	started    time.Time
 	tableLocks tableLocks
-	layouts    layouts
 	globals    globalSettings
+	// replacing orders the replacements of the snapshot.
+	replacing *semaphore.Weighted
 
 	mu       sync.Mutex
 	sessions map[uint32]*Session
@@ -53,15 +41,12 @@ type Hub struct {
 // NewHub returns one without sessions. Run Watch beside them.
 func NewHub(snapshot *Snapshot, files *logs.Logs) *Hub {
 	h := &Hub{
-		Log: files.Errors, Logs: files, Meter: new(meter.Meter), started: time.Now(),
+		Log: files.Errors, Logs: files, Meter: new(meter.Meter), started: time.Now(), replacing: semaphore.NewWeighted(1),
 		sessions: map[uint32]*Session{}, perUser: map[string]int{}, rates: map[string]*rate.Limiter{},
 	}
 	h.snapshot.Store(snapshot)
 	return h
 }
-
-// Snapshot is the configuration in force.
-func (h *Hub) Snapshot() *Snapshot { return h.snapshot.Load() }
 
 func (h *Hub) add(s *Session) error {
 	h.mu.Lock()

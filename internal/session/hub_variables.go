@@ -21,10 +21,9 @@ type globalSettings [exec.HubVariables]atomic.Uint32
 
 // adoptSettings lets a file whose readPolicy has changed outrank an earlier SET GLOBAL.
 func (h *Hub) adoptSettings(next *Snapshot) {
-	if last := h.Snapshot(); last != nil && last.Config.ReadPolicy != next.Config.ReadPolicy {
+	if h.Snapshot().Config.ReadPolicy != next.Config.ReadPolicy {
 		h.globals[exec.PolicyVariable].Store(0)
 	}
-	next.Engine.Fence()
 }
 
 func (s *Session) hubValue(v exec.HubVariable, global bool) uint32 {

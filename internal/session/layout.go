@@ -2,12 +2,10 @@ package session
 
 import (
 	"context"
-	"reflect"
 	"sync"
 	"time"
 
 	"myhub/internal/clock"
-	"myhub/internal/plan"
 	"myhub/internal/wire"
 	"myhub/schema"
 )
@@ -19,35 +17,21 @@ const (
 	renewalRetry = 5 * time.Second
 )
 
-// layouts orders the replacements of a hub's snapshot.
-type layouts struct{ turn turn }
-
-// A turn is a mutex for which a caller can stop waiting.
-type turn struct {
-	once  sync.Once
-	taken chan struct{}
-}
-
-func (t *turn) Acquire(ctx context.Context) error {
-	t.once.Do(func() { t.taken = make(chan struct{}, 1) })
-	select {
-	case t.taken <- struct{}{}:
-		return nil
-	case <-ctx.Done():
+// inTurn runs work while nothing else can replace the snapshot.
+func (h *Hub) inTurn(ctx context.Context, work func() error) error {
+	if h.replacing.Acquire(ctx, 1) != nil {
 		return wire.ErrInterrupted
 	}
+	defer h.replacing.Release(1)
+	return work()
 }
-
-func (t *turn) Release() { <-t.taken }
 
 // Replace provisions a snapshot as the successor of the one in force, and calls publish, which must
 // Publish it. It holds the writes of tables whose change needs that. After an error nothing has changed.
 func (h *Hub) Replace(ctx context.Context, next *Snapshot, force bool, publish func()) error {
-	if err := h.layouts.turn.Acquire(ctx); err != nil {
-		return err
-	}
-	defer h.layouts.turn.Release()
-	return next.Engine.Catalog.TakeOver(ctx, h.Snapshot().Engine.Catalog, schema.Takeover{Force: force, Hold: h.holdWrites, Publish: publish})
+	return h.inTurn(ctx, func() error {
+		return next.Engine.Catalog.TakeOver(ctx, h.Snapshot().Engine.Catalog, schema.Takeover{Force: force, Hold: h.holdWrites, Publish: publish})
+	})
 }
 
 // CatchUp puts in force whatever the catalog has learnt of reshards and of other hubs' clocks.
@@ -55,11 +39,7 @@ func (h *Hub) CatchUp(ctx context.Context) error {
 	if !h.Snapshot().Engine.Catalog.Behind() {
 		return nil
 	}
-	if err := h.layouts.turn.Acquire(ctx); err != nil {
-		return err
-	}
-	defer h.layouts.turn.Release()
-	return h.catchUp(ctx)
+	return h.inTurn(ctx, func() error { return h.catchUp(ctx) })
 }
 
 func (h *Hub) catchUp(ctx context.Context) error {
@@ -74,11 +54,7 @@ func (h *Hub) Advance(ctx context.Context, now time.Time) error {
 	if !h.Snapshot().Engine.Catalog.Aged(now) {
 		return nil
 	}
-	if err := h.layouts.turn.Acquire(ctx); err != nil {
-		return err
-	}
-	defer h.layouts.turn.Release()
-	return h.renew(ctx, now)
+	return h.inTurn(ctx, func() error { return h.renew(ctx, now) })
 }
 
 // renew keeps the configuration and its servers. The caller has the turn.
@@ -88,25 +64,11 @@ func (h *Hub) renew(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	publish := func() { h.snapshot.Store(current.withCatalog(catalog)) }
-	return catalog.TakeOver(ctx, current.Engine.Catalog, schema.Takeover{Hold: h.holdWrites, Publish: publish})
-}
-
-func (s *Snapshot) withCatalog(catalog *schema.Catalog) *Snapshot {
-	next, engine := withExported(s), withExported(s.Engine)
-	engine.Catalog, next.Engine, next.Plans = catalog, engine, plan.NewCache(catalog)
-	return next
-}
-
-// withExported copies the exported fields of a struct. The others are caches, which start empty.
-func withExported[T any](from *T) *T {
-	to := new(T)
-	for field, value := range reflect.ValueOf(from).Elem().Fields() {
-		if field.IsExported() {
-			reflect.ValueOf(to).Elem().FieldByIndex(field.Index).Set(value)
-		}
-	}
-	return to
+	return catalog.TakeOver(ctx, current.Engine.Catalog, schema.Takeover{Hold: h.holdWrites, Publish: func() {
+		next := &Snapshot{Config: current.Config, Blacklist: current.Blacklist}
+		next.Assemble(catalog, current.Engine.Cluster, current.Engine)
+		h.install(next)
+	}})
 }
 
 // Maintain blocks until ctx ends. It runs the upkeep of each catalog that comes into force, and

@@ -119,13 +119,6 @@ func (s *Session) onCurrentLayout(work func() (*plan.Plan, error)) error {
 	}
 }
 
-func (s *Snapshot) table(use plan.TableUse) *schema.Table {
-	if found := s.Engine.Catalog.Schema(use.Schema); found != nil {
-		return found.Table(use.Name)
-	}
-	return nil
-}
-
 // noteView is called before the session moves to another snapshot.
 func (s *Session) noteView() {
 	if s.Tx != nil && s.tables.viewed == nil && s.Tx.HasSnapshot() {
