@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -151,6 +152,43 @@ func testRestarts(t *testing.T, r *replication) {
 	reader.Must("UPDATE items SET v = v + 1 WHERE id = 2")
 	h.await(reader, fromP2, h.c)
 	reader.Expect("SELECT v FROM items WHERE id = 2", "5")
+}
+
+func testChangesDuringAnOutage(t *testing.T, r *replication) {
+	h := r.start(t, hubtest.Config{HostAttributes: `downAfter="2"`})
+	link := faultproxy.Start(t, h.p2.Addr())
+	h.config.Addresses[1] = link.Addr()
+	succeed(t, h.Reload(t, h.config))
+	c := h.Connect(t)
+	for i, fail := range []func(){link.Sever, link.Freeze} {
+		h.settle()
+		fail()
+		h.awaitState("h2", "down")
+		c.Must(fmt.Sprintf("CREATE TABLE during%d (n INT)", i))
+		h.await(c, fromP2, h.c)
+		c.Must("TRUNCATE TABLE plain")
+		h.expect(c, fromP2, h.c)
+		succeed(t, h.Reload(t, h.config))
+		h.expect(c, fromP2, h.c)
+		c.Expect("SELECT id FROM items ORDER BY id", "0; 1; 2; 3")
+		link.Restore()
+		h.awaitState("h2", "up")
+	}
+
+	// A replica that lacks DDL from before the outage stays out of use.
+	h.settle()
+	release := h.holdBack(h.c)
+	h.Connect(t).Must("ALTER TABLE items ADD COLUMN w INT NOT NULL DEFAULT 7")
+	link.Sever()
+	h.awaitState("h2", "down")
+	for range 10 {
+		c.Must("TRUNCATE TABLE plain")
+		c.Refused(unavailable, "SELECT * FROM items WHERE id = 2")
+		time.Sleep(50 * time.Millisecond) // the hub takes a moment to give up its connections
+	}
+	release()
+	link.Restore()
+	h.settle()
 }
 
 func testPromotion(t *testing.T, r *replication) {

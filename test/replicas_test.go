@@ -53,7 +53,7 @@ func TestReplicas(t *testing.T) {
 			{"Routing", testWhatGoesToReplicas}, {"Controls", testReadControls}, {"Variables", testSplittingVariables}, {"Display", testDisplay},
 			{"Policies", testPolicies}, {"Transactions", testReadOnlyTransactions}, {"OwnWrites", testOwnWrites}, {"Definitions", testNewDefinitions},
 			{"Lookups", testLookupsOnReplicas}, {"Torn", testNoTornReads}, {"Bank", testBankOverReplicas}, {"Retry", testReadsAreRetried},
-			{"Unfit", testUnfitReplicas}, {"Hung", testHungServers}, {"Restart", testRestarts}, {"Admin", testAdminNode},
+			{"Unfit", testUnfitReplicas}, {"Hung", testHungServers}, {"Restart", testRestarts}, {"Outage", testChangesDuringAnOutage}, {"Admin", testAdminNode},
 			{"NoGTIDs", testWithoutGTIDs}, {"Promotion", testPromotion},
 		} {
 			if !t.Run(test.name, func(t *testing.T) { test.run(t, r) }) {

@@ -170,6 +170,8 @@ func (h *heartbeat) distrust() {
 	if h.IsReplica() {
 		h.copy.reached.Store(0)
 		nudge(h.copy.sampled)
+	} else {
+		h.noteAnswers()
 	}
 }
 

@@ -95,7 +95,7 @@ func (o *offloading) choose(primary *Server, together bool) choice {
 	if len(replicas) == 0 {
 		return choice{primary, primary, "it failed on a replica"}
 	}
-	ticket, why := source.fence.Load(), "no replica has the latest definitions yet"
+	ticket, why := primary.fence(), "no replica has the latest definitions yet"
 	if shared := source.shared.Load(); together && shared > ticket {
 		ticket, why = shared, "no replica has the latest commit across servers yet"
 	}
@@ -143,7 +143,7 @@ func (b *Borrower) InheritWrites(from *Borrower) {
 
 // Outdated reports whether a replica that was once chosen would now be passed over by every session.
 func (s *Server) Outdated() bool {
-	return s.IsReplica() && (!s.serves() || s.copy.reached.Load() < s.Primary().source.fence.Load())
+	return s.IsReplica() && (!s.serves() || s.copy.reached.Load() < s.Primary().fence())
 }
 
 // HasSharedCommits reports whether the server has all its parts of this hub's commits across servers.
@@ -152,6 +152,6 @@ func (s *Server) HasSharedCommits() bool {
 	if !s.IsReplica() {
 		return true
 	}
-	source := s.Primary().source
-	return s.copy.reached.Load() >= max(source.shared.Load(), source.fence.Load())
+	primary := s.Primary()
+	return s.copy.reached.Load() >= max(primary.source.shared.Load(), primary.fence())
 }

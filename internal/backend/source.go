@@ -30,12 +30,15 @@ type source struct {
 	begun    atomic.Uint64
 	// fence is the ticket that all reads need, and shared the one for reads of several servers.
 	fence, shared atomic.Uint64
-	lacksGTIDs    atomic.Bool
-	wanted        chan struct{}
+	// lastWord is a ticket for the last sample, and for the fences up to the primary's last answer.
+	lastWord   atomic.Uint64
+	lacksGTIDs atomic.Bool
+	wanted     chan struct{}
 
-	mu      sync.Mutex
-	samples []sample // oldest first, and no two alike in a row
-	problem error    // of the last attempt
+	mu       sync.Mutex
+	samples  []sample // oldest first, and no two alike in a row
+	problem  error    // of the last attempt
+	answered uint64   // the primary's count, as of lastWord
 }
 
 type sample struct {
@@ -99,25 +102,6 @@ func (s *Server) replaceReplicas(replicas []*Server) {
 	nudge(s.source.wanted)
 }
 
-// Fence keeps all reads from replicas that lack what the primaries have now. It must follow any
-// change to the tables' definitions or places.
-func (c *Cluster) Fence() {
-	for _, server := range c.Servers {
-		server.source.raise(&server.source.fence)
-		nudge(server.source.wanted)
-	}
-}
-
-// NoteSharedCommit must follow a commit that spans servers, on each primary that it changed, before
-// readers of several servers are let in again.
-func (s *Server) NoteSharedCommit() {
-	source := s.inForce().source
-	source.raise(&source.shared)
-}
-
-// NoteRecovery must follow commits that no session waited for.
-func (s *Server) NoteRecovery() { s.source.raise(&s.source.fence) }
-
 func (s *Server) keepSampling(ctx context.Context) {
 	for clock.Sleep(ctx, sampleGap) {
 		var due <-chan time.Time
@@ -137,6 +121,7 @@ func (s *Server) keepSampling(ctx context.Context) {
 }
 
 func (s *Server) takeSample(ctx context.Context) {
+	s.noteAnswers()
 	next := sample{number: s.source.begun.Add(1)}
 	err := s.inspect(ctx, func(c *Conn) (err error) {
 		next.written, next.received, err = readWritten(c)

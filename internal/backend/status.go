@@ -147,15 +147,14 @@ func (s *Server) state() (State, string) {
 	case !s.IsReplica():
 		return Up, ""
 	}
-	source := s.Primary().source
 	switch found := s.copy.verdict.Load(); {
 	case found.state != Up:
 		return found.state, found.reason
 	case s.Host().Weight == 0:
 		return Up, "it takes no reads, as its weight is 0"
-	case s.copy.reached.Load() < source.fence.Load():
+	case s.copy.reached.Load() < s.Primary().fence():
 		return Starting, "it has yet to catch up with the last start, reload or change of definitions"
-	case source.lacksGTIDs.Load():
+	case s.Primary().source.lacksGTIDs.Load():
 		return Up, "without gtid_mode=ON, sessions that have written stay on the primary"
 	}
 	return Up, ""
