@@ -114,6 +114,7 @@ func (k *bank) newHub() *hub {
 		h.config.Nodes = append(h.config.Nodes, conf.Node{Name: "node_" + name, Database: k.database, Host: name, MaxOpenConns: k.poolSize, MaxIdleConns: 4, MaxIdleTime: time.Minute})
 	}
 	h.Coordinator = NewCoordinator(h.newCluster(), slog.New(slog.DiscardHandler))
+	h.topology.Load().trust = time.Hour // so that the statements sent do not depend on the time
 	k.t.Cleanup(h.Close)
 	return h
 }

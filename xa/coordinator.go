@@ -8,6 +8,7 @@ package xa
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -35,6 +36,7 @@ type Coordinator struct {
 	spanning registry
 	doubts   doubts
 	spent    spentDecisions
+	checked  sync.Map // the ids of the servers whose settings have been looked at
 	logged   sync.Map // of the warnings that are given once
 
 	stop    context.CancelFunc
@@ -91,7 +93,7 @@ func (c *Coordinator) nextID() txID {
 }
 
 func (c *Coordinator) warnOnce(server *backend.Server, message string) {
-	if _, repeated := c.logged.LoadOrStore([2]string{server.Name, message}, true); !repeated {
+	if _, repeated := c.logged.LoadOrStore(fmt.Sprint(server.ID, " ", message), true); !repeated {
 		// As an error, because that is the only level logged by default.
 		c.log.Error(message, "host", server.Name)
 	}
@@ -103,12 +105,13 @@ type topology struct {
 	// servers have one node each, the same for every hub. It is empty if nothing can span servers.
 	servers     []*backend.Node
 	fingerprint uint32
-	ledgers     sync.Map // ledgerPlace to *ledger
-	notices     sync.Map // ledgerPlace to whether the format of its notices is known
+	ledgers     sync.Map      // ledgerPlace to *ledger
+	trust       time.Duration // see ledgerTrust
+	notices     sync.Map      // ledgerPlace to whether the format of its notices is known
 }
 
 func newTopology(cluster *backend.Cluster) *topology {
-	top := &topology{nodes: cluster.Nodes}
+	top := &topology{nodes: cluster.Nodes, trust: ledgerTrust}
 	for _, node := range cluster.Nodes {
 		switch i := indexOfServer(top.servers, node.Server.Name); {
 		case i < 0:

@@ -66,33 +66,24 @@ func (c *Coordinator) adoptOrphans(ctx context.Context, before time.Time) {
 	if len(orphans) == 0 {
 		return
 	}
-	if open, complete := openBranches(ctx, top); complete {
-		for l, txs := range orphans {
-			c.spent.add(l, slices.DeleteFunc(txs, func(tx txID) bool { return open[tx] })...)
-		}
+	scans := scanAll(ctx, top)
+	if slices.ContainsFunc(scans, scan.failed) || slices.ContainsFunc(top.servers, func(n *backend.Node) bool { return mayHideBranch(ctx, n.Server) }) {
+		return
+	}
+	open := preparedIn(scans)
+	for l, txs := range orphans {
+		c.spent.add(l, slices.DeleteFunc(txs, func(tx txID) bool { return open[tx] })...)
 	}
 }
 
-// openBranches is not complete while MariaDB may be hiding one from XA RECOVER. That is still in
-// InnoDB's list, without a connection.
-func openBranches(ctx context.Context, top *topology) (open map[txID]bool, complete bool) {
-	open = map[txID]bool{}
-	for _, node := range top.servers {
-		xids, err := prepared(ctx, node.Server)
-		if err != nil {
-			return nil, false
-		}
-		for _, x := range xids {
-			open[x.tx] = true
-		}
-		if node.Server.Info().MariaDB {
-			detached, err := node.Server.Query(ctx, "SELECT 1 FROM information_schema.innodb_trx WHERE trx_mysql_thread_id = 0 LIMIT 1")
-			if err != nil || len(detached.Rows) > 0 {
-				return nil, false
-			}
-		}
+// mayHideBranch looks for one that MariaDB leaves out of XA RECOVER. That is still in InnoDB's list,
+// without a connection.
+func mayHideBranch(ctx context.Context, server *backend.Server) bool {
+	if !server.Info().MariaDB {
+		return false
 	}
-	return open, true
+	detached, err := server.Query(ctx, "SELECT 1 FROM information_schema.innodb_trx WHERE trx_mysql_thread_id = 0 LIMIT 1")
+	return err != nil || len(detached.Rows) > 0
 }
 
 func (c *Coordinator) keepAdopting(ctx context.Context) {

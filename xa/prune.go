@@ -70,22 +70,22 @@ func (c *Coordinator) keepPruning(ctx context.Context) {
 // prune deletes the spent decisions, and with sweep all old ones, but only once every server has
 // said that it has no branch of theirs. It reports whether they all answered.
 func (c *Coordinator) prune(ctx context.Context, spent map[uint64][]txID, sweep bool) bool {
-	top, needed := c.topology.Load(), map[txID]bool{}
+	top := c.topology.Load()
 	if top.servers == nil || slices.ContainsFunc(top.servers, func(n *backend.Node) bool { return c.doubts.isDown(n.Server.Name) }) {
 		return false
 	}
-	for _, s := range scanAll(ctx, top) {
-		if !s.reached {
-			return false
-		}
-		sweep = sweep && s.err == nil
-		for _, x := range s.xids {
-			needed[x.tx] = true
-		}
+	scans := scanAll(ctx, top)
+	if slices.ContainsFunc(scans, func(s scan) bool { return !s.reached }) {
+		return false
 	}
+	needed := preparedIn(scans)
+	sweep = sweep && !slices.ContainsFunc(scans, scan.failed)
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for _, node := range top.nodes {
+		if known := top.knownLedger(node); known != nil && len(spent[known.id]) == 0 && !sweep {
+			continue
+		}
 		l, _ := top.findLedger(ctx, node) // transactions report a table that cannot be used
 		if l == nil {
 			continue

@@ -37,7 +37,7 @@ func (c *Coordinator) keepRecovering(ctx context.Context) {
 func (c *Coordinator) recoverOnce(ctx context.Context) (again bool) {
 	top, began := c.topology.Load(), time.Now()
 	scans := scanAll(ctx, top)
-	c.keepOrphans(ctx, top, scans)
+	c.dropOthers(ctx, top, scans)
 	c.doubts.note(top, scans, began)
 
 	var attempts sync.WaitGroup
@@ -76,6 +76,19 @@ func scanAll(ctx context.Context, top *topology) []scan {
 	return scans
 }
 
+// preparedIn is the transactions that have a branch in any of the scans.
+func preparedIn(scans []scan) map[txID]bool {
+	txs := map[txID]bool{}
+	for _, s := range scans {
+		for _, x := range s.xids {
+			txs[x.tx] = true
+		}
+	}
+	return txs
+}
+
+func (s scan) failed() bool { return s.err != nil }
+
 // prepared lists the branches on a server that hubs have made, of whatever cluster.
 func prepared(ctx context.Context, server *backend.Server) (xids []xid, err error) {
 	result, err := server.Query(ctx, "XA RECOVER")
@@ -98,8 +111,8 @@ func isDenied(err error) bool {
 	return false
 }
 
-// keepOrphans removes from the scans the branches of other clusters, and those that this hub is committing.
-func (c *Coordinator) keepOrphans(ctx context.Context, top *topology, scans []scan) {
+// dropOthers removes from the scans the branches of other clusters, and those that this hub is committing.
+func (c *Coordinator) dropOthers(ctx context.Context, top *topology, scans []scan) {
 	unknown := func(x xid) bool { return top.ledgerByID(x.ledger) == nil }
 	var unsure atomic.Bool
 	if slices.ContainsFunc(scans, func(s scan) bool { return slices.ContainsFunc(s.xids, unknown) }) {
@@ -121,17 +134,18 @@ func (c *Coordinator) keepOrphans(ctx context.Context, top *topology, scans []sc
 	}
 }
 
-// checkServers says once for each server what would keep it from honouring a commit.
+// checkServers says once for each server what would keep it from honouring a commit. A replica
+// that is promoted counts as a new server.
 func (c *Coordinator) checkServers(ctx context.Context, top *topology, scans []scan) {
 	onEach(ctx, top.servers, func(ctx context.Context, i int, node *backend.Node) {
-		if _, checked := c.logged.Load(node.Server.Name); checked || !scans[i].reached {
+		if _, checked := c.checked.Load(node.Server.ID); checked || !scans[i].reached {
 			return
 		}
 		problems, err := Check(ctx, node.Server)
 		if err != nil {
 			return
 		}
-		c.logged.Store(node.Server.Name, true)
+		c.checked.Store(node.Server.ID, true)
 		for _, problem := range problems {
 			c.warnOnce(node.Server, atRisk+problem)
 		}

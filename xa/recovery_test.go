@@ -185,6 +185,25 @@ func TestOthersBranchesAreLeftAlone(t *testing.T) {
 	})
 }
 
+// The table goes when its database is dropped, and another hub or a restore may bring a new one.
+func TestLedgerThatIsMadeAfresh(t *testing.T) {
+	eachFlavor(t, func(t *testing.T, k *bank) {
+		dead, survivor := k.newHub(), k.newHub()
+		must(t, dead.transfer(2, 3), survivor.transfer(3, 2))
+		dead.topology.Load().trust, survivor.topology.Load().trust = 0, 0
+
+		k.exec(0, "DROP TABLE _myhub_commits")
+		c := dead.begin(RepeatableRead)
+		must(t, c.Savepoint("s"), c.add(2, -1), c.add(3, 1), c.Commit())
+
+		k.exec(0, "DROP TABLE _myhub_commits")
+		must(t, k.newHub().transfer(3, 2))
+		expectCode(t, dead.breakAt(step{0, "COMMIT", true, true}, dead.die), 1180)
+		survivor.Start(t.Context())
+		k.expect(99, 101, 100, 100)
+	})
+}
+
 func TestPruningKeepsWhatIsNeeded(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, k *bank) {
 		const count = "SELECT COUNT(*) FROM _myhub_commits"

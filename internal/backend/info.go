@@ -82,7 +82,7 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 	row := globals.Rows[0]
 	info.SQLMode, info.Isolation, info.FoldsNames = string(row[0]), string(row[1]), string(row[2]) != "0"
 	info.serverID, info.identity = string(row[5]), string(row[6])
-	info.MaxAllowedPacket = wire.Number[int](row[3])
+	info.MaxAllowedPacket, info.MaxSortLength = wire.Number[int](row[3]), wire.Number[int](row[7])
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
 		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)
 	}
