@@ -14,8 +14,10 @@ func (s *Server) SetDisabled(on bool) { s.health.set(disabled, on) }
 
 // Replica finds one of a primary's by its address or name, or returns nil.
 func (s *Server) Replica(nameOrAddress string) *Server {
-	if i := slices.IndexFunc(s.Replicas(), func(r *Server) bool { return r.Name == nameOrAddress }); i >= 0 {
-		return s.Replicas()[i]
+	for _, r := range s.Replicas() {
+		if r.Name == nameOrAddress {
+			return r
+		}
 	}
 	return s.replicaAt(nameOrAddress)
 }

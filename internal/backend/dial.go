@@ -2,9 +2,12 @@ package backend
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/client"
@@ -51,10 +54,10 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 	if wire.Code(err) == mysql.ER_BAD_DB_ERROR {
 		return nil, wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'", p.database, s.Label())
 	}
-	if _, network := errors.AsType[net.Error](err); network || wire.Code(err) != 0 || attempt.Err() != nil {
-		return nil, s.unreachable("cannot connect (see the hub's log)")
+	if why, unsupported := errors.AsType[unsupportedError](err); unsupported {
+		return nil, s.unreachable(why.Error())
 	}
-	return nil, s.unreachable(err.Error())
+	return nil, s.unreachable("cannot connect (see the hub's log)")
 }
 
 // Probe runs work on a new connection outside the pools. Its error is the plain cause, for operators.
@@ -133,4 +136,22 @@ func configure(c *client.Conn, host *conf.Host, foundRows bool) error {
 	config, tlsErr := TLSConfig(host)
 	c.SetTLSConfig(config)
 	return errors.Join(err, tlsErr)
+}
+
+// TLSConfig is nil if the host has no TLS.
+func TLSConfig(host *conf.Host) (*tls.Config, error) {
+	if !host.TLS {
+		return nil, nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	config.ServerName, _, _ = net.SplitHostPort(host.Address)
+	if host.TLSCA != "" {
+		authorities, err := os.ReadFile(host.TLSCA)
+		if err != nil {
+			return nil, err
+		}
+		config.RootCAs = x509.NewCertPool()
+		config.RootCAs.AppendCertsFromPEM(authorities)
+	}
+	return config, nil
 }

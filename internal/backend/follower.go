@@ -98,7 +98,9 @@ func (f *follower) look(c *Conn) (err error) {
 		}
 	}
 	latest, problem := source.latest()
-	f.prove(applied, latest)
+	if f.prove(applied, latest); !f.proven && problem == nil { // hurrying a primary that gives no samples would never end
+		nudge(source.wanted)
+	}
 	reached, lag := source.locate(applied, now)
 	if reached == 0 || problem != nil { // the samples do not go back far enough, or have stopped
 		seconds, _ := strconv.Atoi(f.channel["Seconds_Behind_Source"])
@@ -146,15 +148,11 @@ func (f *follower) isDirect(c channel) bool {
 
 // prove checks that the replica has nothing that the primary lacks.
 func (f *follower) prove(applied position, latest sample) {
-	source := f.Primary().source
 	if f.provenBy != 0 && latest.number >= f.provenBy {
 		f.proven, f.forked, f.provenBy = true, f.unproven.outruns(latest.written, latest.received), 0
 	}
 	if f.provenBy == 0 {
-		f.unproven, f.provenBy = applied, source.ticket()
-	}
-	if !f.proven {
-		nudge(source.wanted)
+		f.unproven, f.provenBy = applied, f.Primary().source.ticket()
 	}
 }
 

@@ -62,13 +62,22 @@ func (i *Info) Login(collationID uint16, charset string) *Settings {
 	return settings.(*Settings)
 }
 
-func readInfo(c *Conn, greeting string) (*Info, error) {
-	info := &Info{Greeting: greeting, MariaDB: strings.Contains(greeting, "MariaDB")}
+// An unsupportedError says why the hub cannot serve from a server, in words that tenants may see.
+type unsupportedError string
+
+func (e unsupportedError) Error() string { return string(e) }
+
+// setVersion leaves Version 0 for a text without a number.
+func (i *Info) setVersion(greeting string) {
 	var major, minor, patch uint32
-	_, _ = fmt.Sscanf(strings.TrimPrefix(greeting, "5.5.5-"), "%d.%d.%d", &major, &minor, &patch) // 0 is refused below
-	info.Version = major*10000 + minor*100 + patch
-	if info.MariaDB && info.Version < 101100 || !info.MariaDB && (major < 8 || major > 9) {
-		return nil, fmt.Errorf("its version, %s, is not supported: use MySQL 8.0 to 9.x, or MariaDB 10.11 or later", greeting)
+	_, _ = fmt.Sscanf(strings.TrimPrefix(greeting, "5.5.5-"), "%d.%d.%d", &major, &minor, &patch)
+	i.Greeting, i.MariaDB, i.Version = greeting, strings.Contains(greeting, "MariaDB"), major*10000+minor*100+patch
+}
+
+func readInfo(c *Conn, greeting string) (*Info, error) {
+	info := &Info{}
+	if info.setVersion(greeting); info.MariaDB && info.Version < 101100 || !info.MariaDB && (info.Version < 80000 || info.Version >= 100000) {
+		return nil, unsupportedError("its version, " + greeting + ", is not supported: use MySQL 8.0 to 9.x, or MariaDB 10.11 or later")
 	}
 	isolation := "transaction_isolation"
 	if info.MariaDB {
@@ -84,7 +93,7 @@ func readInfo(c *Conn, greeting string) (*Info, error) {
 	info.serverID, info.identity = string(row[5]), string(row[6])
 	info.MaxAllowedPacket, info.MaxSortLength = wire.Number[int](row[3]), wire.Number[int](row[7])
 	if sqltext.ParseMode(info.SQLMode).Has(sqltext.ForeignGrammar) {
-		return nil, fmt.Errorf("its sql_mode, %s, is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL", info.SQLMode)
+		return nil, unsupportedError("its sql_mode, " + info.SQLMode + ", is not supported: remove ORACLE, MSSQL and EMPTY_STRING_IS_NULL")
 	}
 	return info, info.readCollations(c, string(row[4]))
 }
