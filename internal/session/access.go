@@ -27,10 +27,15 @@ func (s *Session) permit(p *plan.Plan) error {
 	if p.Blacklisted {
 		return s.refuseBlacklisted()
 	}
-	if p.Writes && s.account.ReadOnly {
-		return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
+	// A transaction from before the user became read-only would let any stored program write.
+	if s.account.ReadOnly && (p.Writes || p.UsesTables && s.Tx != nil && !s.Tx.Options().ReadOnly) {
+		return s.errReadOnly()
 	}
 	return refuseImported(p, s.hub.Importing)
+}
+
+func (s *Session) errReadOnly() error {
+	return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
 }
 
 func (s *Session) refuseBlacklisted() error {

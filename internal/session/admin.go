@@ -28,7 +28,7 @@ func (s *Session) admin(admin plan.Admin) error {
 	case admin.Subject != "node" || len(values) != 4 || !hasValue || key != "master" && key != "slave":
 		return plan.ErrAdminUsage
 	case s.account.ReadOnly:
-		return wire.Errorf(mysql.ER_OPTION_PREVENTS_STATEMENT, "User '%s' is read-only, so it cannot execute this statement", s.User)
+		return s.errReadOnly()
 	}
 	primary := s.snapshot.Engine.Cluster.Server(values["node"])
 	if primary == nil {

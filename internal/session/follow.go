@@ -6,6 +6,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/conf"
+	"myhub/internal/exec"
 	"myhub/internal/wire"
 )
 
@@ -42,7 +43,11 @@ func (s *Session) follow(snapshot *Snapshot) error {
 		return wire.Errorf(mysql.ER_ACCESS_DENIED_ERROR, "Access denied for user '%s'@'%s'", s.User, s.Host)
 	}
 	s.noteView()
+	last := s.account
 	s.snapshot, s.account, s.limits.rate = snapshot, account, s.hub.rateOf(account)
 	s.Admin, s.request.Admin = account.Admin, account.Admin
+	if s.Settings != nil && account.ReadOnly != last.ReadOnly { // configure sets the variable again if it must
+		return s.configure(s.Settings.With(exec.ReadOnlyVariable(s.Dialect.MariaDB), ""))
+	}
 	return nil
 }
