@@ -37,6 +37,8 @@ func testOwnWrites(t *testing.T, r *replication) {
 		{[]string{"CALL set_plain(7)"}, plain, "7"},
 		{[]string{"SELECT put(8)"}, plain, "8"},
 		{[]string{"SELECT * FROM puts"}, plain, "9"},
+		{[]string{"SELECT * FROM puts FOR UPDATE"}, plain, "9"},
+		{[]string{"SET @x = (SELECT n FROM puts)"}, plain, "9"},
 		{[]string{"SET @x = put(10)"}, plain, "10"},
 		{[]string{"DO GET_LOCK('x', 0)", "UPDATE plain SET v = 11", "DO RELEASE_LOCK('x')"}, plain, "11"},
 		{[]string{"LOCK TABLES plain WRITE", "UPDATE plain SET v = 12", "UNLOCK TABLES"}, plain, "12"},

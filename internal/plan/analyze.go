@@ -23,7 +23,7 @@ func (p *planner) analyze(span sqltext.Span) (*query, error) {
 	c := collector{query: q, claimed: map[int]bool{}}
 	c.addStatement()
 	tree.Root.Accept(&c)
-	for _, step := range []func() error{c.arrange, c.findViews, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions, q.bindLocks, q.settleUses} {
+	for _, step := range []func() error{c.arrange, c.findViews, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions, q.bindLocks, q.settleUses, q.noteHiddenWrites} {
 		if c.lost {
 			return nil, syntax.ErrRejected
 		}

@@ -58,7 +58,7 @@ func (q *query) nature() Nature {
 		return ProgramRead
 	case q.scope.Access == xa.Lock:
 		return LockingRead
-	case q.Engine.Cluster.HasReplicas() && slices.ContainsFunc(q.sources, q.mayHideFunction):
+	case q.plan.MayWrite:
 		return ViewRead
 	case q.Is(0, "DO"):
 		return Other
@@ -80,6 +80,13 @@ func (q *query) asksPrimary(token int) bool {
 	}
 	name, _ := q.variable(token)
 	return !q.isUserVariable(token) && (strings.HasSuffix(name, "read_only") || strings.Contains(name, "gtid") || name == "last_insert_id" || name == "identity")
+}
+
+func (q *query) noteHiddenWrites() error {
+	if !q.plan.Writes && q.Engine.Cluster.HasReplicas() && slices.ContainsFunc(q.sources, q.mayHideFunction) {
+		q.plan.MayWrite = true
+	}
+	return nil
 }
 
 // mayHideFunction is true for a server's view, if any view beside it calls a stored function. Without

@@ -33,6 +33,8 @@ type Plan struct {
 	Schemas []*schema.Schema
 	Writes  bool
 	Nature  Nature
+	// MayWrite marks a statement that names a view which may call a stored function. Only a hub with replicas looks.
+	MayWrite bool
 	// UsesTables is false for a statement such as SELECT 1.
 	UsesTables bool
 	// Defines marks DDL, which commits the open transaction and changes the Schemas.

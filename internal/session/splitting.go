@@ -41,7 +41,7 @@ func (s *Session) runRoot(p *plan.Plan, out exec.Sink) error {
 		return s.continueOnReplica(p, out)
 	}
 	if !s.snapshot.Engine.Cluster.HasReplicas() {
-		s.call.MayWrite = p.Nature == plan.ViewRead
+		s.call.MayWrite = p.MayWrite
 		return p.Root.Run(&s.call, out)
 	}
 	return s.runRouted(s.route(p.Nature, hintedRole(s.call.Statement)), p, out)
@@ -51,7 +51,7 @@ func (s *Session) runRouted(r routing, p *plan.Plan, out exec.Sink) error {
 	if s.splitting.last = r; r.replicas {
 		return s.call.OnReplicas(r.policy, p.Root, out)
 	}
-	s.call.MayWrite = p.Nature == plan.ViewRead
+	s.call.MayWrite = p.MayWrite
 	return p.Root.Run(&s.call, out)
 }
 
