@@ -92,11 +92,14 @@ func TestPasswordsReachNoLogAndNoPage(t *testing.T) {
 			"CHANGE MASTER TO MASTER_PASSWORD = 'hunter2", "SELECT PASSWORD('hunter2'), SLEEP(0.002)", "GRANT ALL ON *.* TO ann IDENTIFIED BY 'hunter2' oops",
 			"admin node(opt,node,k,v) values('up','h1','slave','ann:hunter2@127.0.0.1:1')", "PREPARE p FROM 'SET PASSWORD = ''hunter2'''",
 			"INSERT INTO logins (id, password) VALUES (1, 'hunter2'), (2, 'hunter2')", "UPDATE logins SET password = hunter2", "DELETE FROM logins WHERE password = 'hunter2'",
-			"SELECT 1; SELECT id FROM logins WHERE password = 'hunter2'",
+			"SELECT 1; SELECT id FROM logins WHERE password = 'hunter2'", "INSERT INTO logins VALUES (3, 'hunter2')", "/* again */ insert logins VALUES (3, 'hunter2')",
+			"CREATE TABLE staff (pwd TEXT)", "REPLACE staff VALUES ('hunter2')", "CREATE TEMPORARY TABLE guests (pwd TEXT)", "INSERT INTO guests SELECT 'hunter2'",
 		} {
 			c.Query(statement)
 		}
 		c.Prepared("UPDATE logins SET password = ? WHERE id = ?", "hunter2", 1)
+		c.Prepared("INSERT INTO logins VALUES (?, ?)", 4, "hunter2")
+		c.Prepared("INSERT INTO notes VALUES (?, ?), (?, ?)", 1, `{"password": "hunter2"}`, 2, "mysql://ann:hunter2@127.0.0.1/d")
 		c.Prepared("CREATE USER ann IDENTIFIED BY 'hunter2'")
 		if _, err := hubtest.Dial(t, hub.Addr, "app", "hunter2", ""); err == nil {
 			t.Error("a wrong password passed")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"myhub/internal/clock"
 	"myhub/internal/exec"
 	"myhub/internal/logs"
 )
@@ -37,14 +38,7 @@ func usageOf(engine *exec.Engine) (usage []Usage) {
 // warnOfUsage logs each that is nearly full once a day, until ctx ends.
 func (c *Console) warnOfUsage(ctx context.Context) {
 	const every, remindAfter = 2 * time.Second, 24 * time.Hour
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for warned := map[Usage]time.Time{}; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for warned := map[Usage]time.Time{}; clock.Sleep(ctx, every); {
 		for _, u := range usageOf(c.hub.Snapshot().Engine) {
 			if which := (Usage{Schema: u.Schema, Table: u.Table, What: u.What}); u.Used >= nearlyFull && time.Since(warned[which]) > remindAfter {
 				warned[which] = time.Now()

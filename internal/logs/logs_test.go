@@ -118,7 +118,7 @@ func TestNoPasswordIsLogged(t *testing.T) {
 		"PREPARE p FROM 'CREATE USER a IDENTIFIED BY ''hunter2'''", "CREATE TABLE t (a INT) CONNECTION='mysql://ann:hunter2@127.0.0.1/d/t'",
 		"INSERT INTO t VALUES ('{\"password\": \"hunter2\"}')", "SELECT 'hunter2', " + strings.Repeat("1, ", maxText) + "2 AS password",
 		"/* tool */ admin node(opt,node,k,v) values('add','h1','slave','ann:hunter2@127.0.0.1:3306')", "DO 1 /*!99999 IDENTIFIED BY 'hunter2' */",
-		"SELECT 'hunter2' AS " + strings.Repeat("x", 60) + "password",
+		"UPDATE u SET userPwd = 'hunter2'", "SELECT 'hunter2' AS " + strings.Repeat("x", 60) + "password",
 	}
 	misread := []string{
 		"CREATE USER a IDENTIFIED BY 'hunter2'", "create user a identified by hunter2", "CREATE USER a IDENTIFED BY `hunter2`", "ALTER USER 'a IDENTIFIED BY 'hunter2'",

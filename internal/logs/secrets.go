@@ -13,13 +13,16 @@ import (
 // secretWord, or ends a secretPhrase. Strings and comments count, since PREPARE and stored programs
 // carry SQL in them. The phrases catch a statement in which IDENTIFIED or PASSWORD is mistyped.
 var (
-	secretParts   = [][]byte{[]byte("passw"), []byte("passphrase"), []byte("identified"), []byte("secret"), []byte("encrypt"), []byte("decrypt"), []byte("credential")}
-	secretWords   = []string{"pass", "pwd", "pw", "md", "sha", "encode", "decode", "grant", "authentication"}
+	secretParts   = [][]byte{[]byte("passw"), []byte("pwd"), []byte("passphrase"), []byte("identified"), []byte("secret"), []byte("encrypt"), []byte("decrypt"), []byte("credential")}
+	secretWords   = []string{"pass", "pw", "md", "sha", "encode", "decode", "grant", "authentication"}
 	secretPhrases = map[string][]string{
 		"user": {"create", "alter", "replace"}, "server": {"create", "alter", "replace", "admin"}, "node": {"admin"},
 		"master": {"change"}, "replication": {"change", "group"}, "slave": {"start"}, "replica": {"start"},
 	}
 )
+
+// NamesSecret reports whether a column of that name may hold passwords.
+func NamesSecret(column string) bool { return secretAt([]byte(column)) >= 0 }
 
 // secretAt is the end of the first sign that text holds a password, or -1.
 func secretAt(text []byte) int {

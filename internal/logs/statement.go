@@ -34,7 +34,8 @@ type SQL struct {
 
 // NewSQL copies as much as a record holds.
 func NewSQL(text []byte, params []wire.Param) SQL {
-	return SQL{text: slices.Clone(text[:min(len(text), maxText)]), length: len(text), values: formatValues(params), secret: secretAt(text) >= 0}
+	values := formatValues(params)
+	return SQL{text: slices.Clone(text[:min(len(text), maxText)]), length: len(text), values: values, secret: secretAt(text) >= 0 || secretAt([]byte(values)) >= 0}
 }
 
 func formatValues(params []wire.Param) string {
@@ -89,6 +90,8 @@ type Statement struct {
 	Error *wire.Error
 	// Misread marks text that could not be understood.
 	Misread bool
+	// Secret marks one that may hold a password, though its text has no sign of that.
+	Secret bool
 
 	sent   []sent
 	unsent int
@@ -110,7 +113,7 @@ func (s *Statement) AddSent(node string, text []byte, params []wire.Param) {
 
 // secret is true if any of its forms may hold a password. None then shows a value.
 func (s *Statement) secret() bool {
-	return s.SQL.secret || s.Inner.secret || slices.ContainsFunc(s.sent, func(n sent) bool { return n.sql.secret }) ||
+	return s.Secret || s.SQL.secret || s.Inner.secret || slices.ContainsFunc(s.sent, func(n sent) bool { return n.sql.secret }) ||
 		s.Error != nil && secretAt([]byte(s.Error.Message)) >= 0
 }
 

@@ -48,6 +48,9 @@ func NewHub(snapshot *Snapshot, files *logs.Logs) *Hub {
 	return h
 }
 
+// Started is when the hub was made.
+func (h *Hub) Started() time.Time { return h.started }
+
 func (h *Hub) add(s *Session) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()

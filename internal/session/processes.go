@@ -59,3 +59,19 @@ func (v viewer) Processes() (processes []exec.Process) {
 	slices.SortFunc(processes, func(a, b exec.Process) int { return cmp.Compare(a.ID, b.ID) })
 	return processes
 }
+
+// A Client is what the console counts of a session.
+type Client struct {
+	User, Database         string
+	Running, InTransaction bool
+}
+
+// Clients lists those who are logged in.
+func (h *Hub) Clients() (clients []Client) {
+	for _, s := range h.all() {
+		if identity := s.process.identity.Load(); identity != nil {
+			clients = append(clients, Client{identity.User, identity.Database, s.activity.commands.Load()%2 == 1, s.activity.inTransaction.Load()})
+		}
+	}
+	return clients
+}

@@ -69,7 +69,7 @@ func (s *Session) endStatement(text []byte, params []wire.Param, database string
 		}
 		r.Started, r.Took, r.Connection, r.User, r.Address, r.Database = time.Now().Add(-o.Took), o.Took, s.ConnectionID, s.User, s.Host, database
 		r.Dialect, r.SQL, r.Inner = s.Dialect, logs.NewSQL(text, params), logs.NewSQL(t.inner, nil)
-		r.SubTables, r.Rows, r.Error, r.Misread = o.SubTables, o.Rows, failure, misread
+		r.SubTables, r.Rows, r.Error, r.Misread, r.Secret = o.SubTables, o.Rows, failure, misread, s.mayStoreSecret(t.plan, err)
 		for _, server := range s.Borrower.Trail.Servers {
 			r.Nodes = append(r.Nodes, server.Name)
 		}
@@ -117,23 +117,4 @@ func (h *Hub) RefusedLogin(user, address string, cause error) {
 func (s *Session) noteBlacklisted() {
 	s.hub.Meter.Blacklisted.Add(1)
 	logs.Notice(s.hub.Log, "refused a blacklisted statement", "user", s.User, "address", s.Host, "database", s.Database, "shape", s.call.Statement.Redacted())
-}
-
-// Started is when the hub was made.
-func (h *Hub) Started() time.Time { return h.started }
-
-// A Client is what the console counts of a session.
-type Client struct {
-	User, Database         string
-	Running, InTransaction bool
-}
-
-// Clients lists those who are logged in.
-func (h *Hub) Clients() (clients []Client) {
-	for _, s := range h.all() {
-		if identity := s.process.identity.Load(); identity != nil {
-			clients = append(clients, Client{identity.User, identity.Database, s.activity.commands.Load()%2 == 1, s.activity.inTransaction.Load()})
-		}
-	}
-	return clients
 }
