@@ -160,6 +160,7 @@ func testChangesDuringAnOutage(t *testing.T, r *replication) {
 	h.config.Addresses[1] = link.Addr()
 	succeed(t, h.Reload(t, h.config))
 	c := h.Connect(t)
+	c.Must("SELECT COUNT(*) FROM items") // this waits until the new address has been searched for branches
 	for i, fail := range []func(){link.Sever, link.Freeze} {
 		h.settle()
 		fail()
@@ -174,6 +175,18 @@ func testChangesDuringAnOutage(t *testing.T, r *replication) {
 		link.Restore()
 		h.awaitState("h2", "up")
 	}
+
+	// The unsharded tables' own server may be the one that is down.
+	home := faultproxy.Start(t, h.p1.Addr())
+	h.config.Addresses[0] = home.Addr()
+	succeed(t, h.Reload(t, h.config))
+	h.settle()
+	home.Sever()
+	h.awaitState("h1", "down")
+	succeed(t, h.Reload(t, h.config))
+	h.await(c, "SELECT COUNT(*) + @@server_id FROM plain", h.a, h.b)
+	home.Restore()
+	h.awaitState("h1", "up")
 
 	// A replica that lacks DDL from before the outage stays out of use.
 	h.settle()
@@ -224,7 +237,9 @@ func testPromotion(t *testing.T, r *replication) {
 		t.Fatalf("a reload before the promotion: %v", err)
 	}
 	succeed(t, h.c.Promote(t.Context()))
+	hubtest.Direct(t, h.c, "").Must("SET GLOBAL innodb_flush_log_at_trx_commit = 2")
 	succeed(t, h.Reload(t, h.config))
+	awaitRecord(t, h.Hub, "myhub.log", "innodb_flush_log_at_trx_commit is 2", "host=h2")
 
 	if got := open.Query("COMMIT"); got.Err == nil {
 		t.Error("a transaction committed on the old primary")
