@@ -5,22 +5,20 @@ package blacklist
 import (
 	"bytes"
 	"errors"
+	"math"
 	"strings"
 
 	"myhub/conf"
 	"myhub/internal/sqltext"
 )
 
-// verbs are the words with which a statement can start.
-var verbs = strings.Fields(`( admin alter analyze begin call check checksum commit create deallocate delete desc describe do drop
-	execute explain flush get grant handler insert kill load lock optimize prepare release rename repair replace reset revoke
-	rollback savepoint select set show start table truncate unlock update use values with xa`)
-
 // Lists are the global blacklist and those of the schemas. They do not change.
 type Lists struct {
 	// schemas has the names of all schemas, in lower case.
 	schemas map[string]bool
 	entries map[entry]bool
+	// longest is the number of words in the longest entry.
+	longest int
 }
 
 // An entry without a schema is global.
@@ -52,12 +50,12 @@ func (l *Lists) add(schema, list string, pos conf.Pos) (faults []error) {
 			fail(unended.Near, "a quote or comment does not end")
 			break
 		}
-		switch source := statement.Tokenize(); {
-		case len(source.Tokens) == 0:
-		case !source.Is(0, verbs...):
-			fail([]byte(source.Text(0)), "an entry does not start as a statement does")
-		default:
-			l.entries[entry{schema, l.shape(source)}] = true
+		source := statement.Tokenize()
+		if token, cause := mistakeIn(source); cause != "" {
+			fail([]byte(source.Text(token)), cause)
+		} else if !statement.Empty {
+			words := l.shape(source, math.MaxInt)
+			l.entries[entry{schema, strings.Join(words, " ")}], l.longest = true, max(l.longest, len(words))
 		}
 	}
 	return faults
@@ -69,7 +67,7 @@ func (l *Lists) Refuses(statement *sqltext.Source, schemas ...string) bool {
 	if l == nil || len(l.entries) == 0 {
 		return false
 	}
-	shape := l.shape(statement)
+	shape := strings.Join(l.shape(statement, l.longest), " ")
 	for _, schema := range schemas {
 		if l.entries[entry{schema, shape}] {
 			return true

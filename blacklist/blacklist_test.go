@@ -35,6 +35,11 @@ func TestShapes(t *testing.T) {
 		{"SELECT * FROM till.bills WHERE id IN (1, 2)", []string{"select*from bills where id in(7)", "SELECT * FROM bills WHERE id IN (-1, 'x', ?, NULL)"}, []string{"SELECT * FROM bills WHERE id IN (1, tax)"}},
 		{"SELECT 1 FROM t WHERE (a, b) IN ((1, 2))", []string{"SELECT 2 FROM t WHERE (a, b) IN ((1, 2), (3, 4), (5, 6))"}, nil},
 		{"INSERT INTO t VALUES (1, 'a')", []string{"INSERT INTO t VALUES (2, 'b'), (3, 'c')"}, []string{"INSERT INTO t VALUES (2)"}},
+		{
+			"INSERT INTO t VALUES (1, IF(2, NOW(), 3))", []string{"INSERT INTO t VALUES (2, IF(3, now(), 4))" + strings.Repeat(", (3, IF(4, NOW(), 5))", 50)},
+			[]string{"INSERT INTO t VALUES (1, IF(2, NOW(), 3)), (1, UUID())"},
+		},
+		{"INSERT INTO t SELECT REPLACE(a, 1, 2), t.delete FROM t UNION ALL SELECT 1, 2 FOR UPDATE ON DUPLICATE KEY UPDATE a = 1", nil, []string{"SELECT 1"}},
 		{"SELECT a - 1 FROM t WHERE b IS NULL", []string{"SELECT a - -2 FROM t WHERE b IS NULL"}, []string{"SELECT a + 1 FROM t WHERE b IS NULL", "SELECT a - 1 FROM t WHERE b IS TRUE"}},
 	} {
 		lists, err := blacklist.Compile(&conf.Config{Blacklist: "# a comment; with a semicolon\n" + c.entry + ";;", Schemas: []conf.Schema{{Name: "till"}}})
@@ -58,6 +63,22 @@ func TestASchemasListHoldsOnlyThere(t *testing.T) {
 	lists, err := blacklist.Compile(&conf.Config{Schemas: []conf.Schema{{Name: "till", Blacklist: "DELETE FROM t"}, {Name: "desk"}}})
 	if err != nil || !refuses(t, lists, "DELETE FROM t", "desk", "till") || refuses(t, lists, "DELETE FROM t", "desk") {
 		t.Fatal("the list does not follow its schema", err)
+	}
+}
+
+// Each of these would otherwise be an entry that refuses nothing.
+func TestMistakesAreRefused(t *testing.T) {
+	for list, want := range map[string]string{
+		"DELETE FROM a\nDELETE FROM b\n":       `a ; is missing before a statement: "DELETE"`,
+		"TRUNCATE a\ntruncate b":               `a ; is missing before a statement: "truncate"`,
+		"UPDATE a SET b = 1\nSELECT * FROM a;": `a ; is missing before a statement: "SELECT"`,
+		"DELETE FROM\u00a0a":                   `a space that SQL does not take for one: "FROM\u00a0a"`,
+		"DELETE FROM a WHERE b = ‘c’":          "curly quote",
+		"DELETE FROM caf\xe9":                  "not in UTF-8",
+	} {
+		if _, err := blacklist.Compile(&conf.Config{Blacklist: list}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", list, err, want)
+		}
 	}
 }
 

@@ -10,9 +10,10 @@ import (
 // value stands for any literal or parameter. No name can be taken for it, since names are quoted.
 const value = "?"
 
-// shape is what statements that the blacklist calls alike have in common.
-func (l *Lists) shape(source *sqltext.Source) string {
-	var words []string
+// shape is what statements that the blacklist calls alike have in common. It gives up, with nil, on
+// one that is sure to have more than most words.
+func (l *Lists) shape(source *sqltext.Source, most int) (words []string) {
+	var opens []int
 	for i := executed(source); i < len(source.Tokens); i++ {
 		switch {
 		case isValue(source, i):
@@ -21,13 +22,18 @@ func (l *Lists) shape(source *sqltext.Source) string {
 			i++
 		case source.IsName(i):
 			words = append(words, name(source.Name(i)))
-		case source.Is(i, ")"):
-			words = dropRepeats(append(words, ")"))
+		case source.Is(i, "("):
+			opens, words = append(opens, len(words)), append(words, "(")
+		case source.Is(i, ")") && len(opens) > 0:
+			words, opens = dropRepeats(append(words, ")"), opens[len(opens)-1]), opens[:len(opens)-1]
+			if len(words)/2 > most { // what is dropped later repeats something that stays
+				return nil
+			}
 		default:
 			words = append(words, strings.ToLower(source.Text(i)))
 		}
 	}
-	return strings.Join(words, " ")
+	return words
 }
 
 func name(text string) string { return sqltext.QuoteName(strings.ToLower(text)) }
@@ -80,21 +86,19 @@ func expectsOperand(before string) bool {
 	return before != ")" && before != value && before[0] != '@'
 }
 
-// dropRepeats shortens the list that has just been closed: (?, ?) to (?), and (?), (?) to (?).
-// The arguments of a function keep their number.
-func dropRepeats(words []string) []string {
-	open := len(words) - 2
-	for open >= 0 && (words[open] == value || words[open] == ",") {
-		open--
-	}
-	if open < 1 || words[open] != "(" || words[open+1] != value {
+// dropRepeats shortens the list that has just been closed: (?, ?) to (?), and (?), (?) to (?). After
+// VALUES, rows of any kind repeat. The arguments of a function keep their number.
+func dropRepeats(words []string, open int) []string {
+	if open < 1 {
 		return words
 	}
-	if among(words[open-1], "in") {
+	row := words[open:]
+	plain := row[1] == value && !slices.ContainsFunc(row[1:len(row)-1], func(word string) bool { return word != value && word != "," })
+	if plain && among(words[open-1], "in") {
 		return append(words[:open+2], ")")
 	}
-	row := words[open:]
-	if before := open - 1 - len(row); before >= 0 && words[open-1] == "," && slices.Equal(words[before:open-1], row) {
+	before := open - 1 - len(row)
+	if before > 0 && words[open-1] == "," && (plain || among(words[before-1], "values", "value")) && slices.Equal(words[before:open-1], row) {
 		return words[:open-1]
 	}
 	return words
