@@ -36,7 +36,7 @@ type Server struct {
 
 	// reloading is held for a whole reload, and guards what is in force.
 	reloading      sync.Mutex
-	stopInForce    func()
+	stopWatching   func()
 	reloadRequests chan os.Signal
 
 	ctx        context.Context
@@ -46,7 +46,7 @@ type Server struct {
 
 // Start loads the file, creates what it needs on the servers, and returns once clients are accepted.
 func Start(path string) (_ *Server, err error) {
-	s := &Server{path: path, reloadRequests: make(chan os.Signal, 1), stopInForce: func() {}}
+	s := &Server{path: path, reloadRequests: make(chan os.Signal, 1), stopWatching: func() {}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	signal.Notify(s.reloadRequests, reloadSignals...)
 	defer func() {
@@ -115,7 +115,6 @@ func (s *Server) release() {
 	defer signal.Stop(s.reloadRequests)
 	s.stop()
 	s.background.Wait()
-	s.stopInForce()
 	if s.hub != nil {
 		engine := s.hub.Snapshot().Engine
 		engine.Coordinator.Close()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"runtime"
-	"sync"
 	"time"
 
 	"myhub/blacklist"
@@ -42,7 +41,7 @@ func (next *setup) assemble(cluster *backend.Cluster, lasting *exec.Engine, log 
 	next.Assemble(schema.NewCatalog(next.Config, next.rules, cluster, log), cluster, lasting)
 }
 
-// enforce serves a setup, and replaces the background work of the one before it.
+// enforce serves a setup, and watches its files in place of those before it.
 func (s *Server) enforce(next *setup) {
 	if workers := next.Config.Workers; workers > 0 {
 		runtime.GOMAXPROCS(workers)
@@ -52,14 +51,9 @@ func (s *Server) enforce(next *setup) {
 	s.greeter.Store(next.greeter)
 	s.hub.Publish(next.Snapshot)
 
-	s.stopInForce()
-	var workers sync.WaitGroup
-	ctx, stop := context.WithCancel(s.ctx)
-	s.stopInForce = func() {
-		stop()
-		workers.Wait()
-	}
-	if next.Config.AutoReload {
-		workers.Go(func() { s.reloadOnChange(ctx, next) })
+	if s.stopWatching(); next.Config.AutoReload {
+		ctx, stop := context.WithCancel(s.ctx)
+		s.stopWatching = stop
+		s.background.Go(func() { s.reloadOnChange(ctx, next) })
 	}
 }
