@@ -23,12 +23,13 @@ const loginTimeout = 10 * time.Second
 type login struct {
 	*net.TCPConn
 	protocol.EmptyHandler
-	server   *Server
-	snapshot *session.Snapshot
-	offered  uint32
+	server  *Server
+	offered uint32
 	door
 
 	heard []byte
+	// records is nil until the client has asked for TLS.
+	records *recordReader
 	// account is nil until the password has been checked.
 	account  *conf.User
 	database string
@@ -37,7 +38,8 @@ type login struct {
 
 // logIn returns the client's session and the connection to go on with, or nil.
 func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.Conn) {
-	l := &login{TCPConn: conn, server: s, door: door{hub: s.hub}, snapshot: s.hub.Snapshot()}
+	l := &login{TCPConn: conn, server: s, door: door{hub: s.hub}}
+	snapshot := s.hub.Snapshot()
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.log.Warn("a handshake failed", "address", l.Address, "cause", cause)
@@ -46,11 +48,11 @@ func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.C
 			l.session.Close()
 		}
 	}()
-	handshake, err := s.greeter.Load().like(l.snapshot.Engine.Cluster.Info())
+	handshake, err := s.greeter.Load().like(snapshot.Engine.Cluster.Info())
 	if err != nil || conn.SetDeadline(time.Now().Add(loginTimeout)) != nil {
 		return nil, nil
 	}
-	if l.Address, err = clientAddress(conn, l.snapshot.Config.TrustedProxies); err != nil {
+	if l.Address, err = clientAddress(conn, snapshot.Config.TrustedProxies); err != nil {
 		s.log.Warn("a trusted proxy sent no valid header", "address", l.Address, "cause", err)
 		return nil, nil
 	}
@@ -67,19 +69,30 @@ func (s *Server) logIn(conn *net.TCPConn) (client *session.Session, socket net.C
 }
 
 func (l *login) Read(p []byte) (int, error) {
+	if l.records != nil {
+		return l.records.Read(p)
+	}
 	n, err := l.TCPConn.Read(p)
 	if l.session == nil && len(l.heard) < 1024 {
 		l.heard = append(l.heard, p[:n]...)
 	}
+	const sslRequestSize = 4 + 32
+	if len(l.heard) == sslRequestSize && l.wantsTLS() {
+		l.records = &recordReader{from: l.TCPConn}
+	}
 	return n, err
+}
+
+func (l *login) wantsTLS() bool {
+	const sslFlagByte, sslFlag = 5, byte(mysql.CLIENT_SSL >> 8)
+	return l.heard[sslFlagByte]&sslFlag != 0
 }
 
 // GetCredential keeps the client's own method where it can be heard. An unknown user goes through
 // the same steps as a known one.
 func (l *login) GetCredential(string) (protocol.Credential, bool, error) {
-	const sslFlagByte, sslFlag = 5, byte(mysql.CLIENT_SSL >> 8)
 	method := mysql.AUTH_NATIVE_PASSWORD
-	if l.heard[sslFlagByte]&sslFlag != 0 || bytes.Contains(l.heard, []byte(mysql.AUTH_CACHING_SHA2_PASSWORD)) {
+	if l.wantsTLS() || bytes.Contains(l.heard, []byte(mysql.AUTH_CACHING_SHA2_PASSWORD)) {
 		method = mysql.AUTH_CACHING_SHA2_PASSWORD
 	}
 	return protocol.Credential{Passwords: []string{"checked by scrambleCheck"}, AuthPluginName: method}, true, nil
