@@ -35,6 +35,8 @@ func TestLargeStatementsOfRealUsers(t *testing.T) {
 		app.Expect("SELECT COUNT(*) FROM t WHERE id IN ("+numbered("#", ",", 100_000)+")", "100000")
 		app.Expect("SELECT COUNT(*) FROM t WHERE "+numbered("(id = # AND a = #)", " OR ", 3000), "3000")
 		app.Expect("SELECT COUNT(*) FROM t WHERE "+strings.Repeat("(", 500)+numbered("id = #)", " OR ", 500), "500")
+		app.Must("REPLACE INTO t VALUES " + numbered("(#,-#,CONCAT(#,'@',NOW())),(-#,NULL,UUID())", ",", 20_000))
+		app.Expect("SELECT COUNT(*) FROM t WHERE a = -id AND body LIKE CONCAT(id, '@%') OR id < 0 AND LENGTH(body) = 36", "40000")
 		app.Must("INSERT INTO t VALUES (0, 0, '" + strings.Repeat("y", 16_000_000) + "')")
 		if got := app.Must("SELECT body FROM t WHERE id = 0").String(); len(got) < 16_000_000 {
 			t.Errorf("the large row came back with %d bytes", len(got))
@@ -56,6 +58,7 @@ func TestCostlyStatements(t *testing.T) {
 		{0, "SELECT 1 FROM t " + numbered("JOIN t t# ON t#.id = t.id", " ", 60)},
 		{0, nested("SELECT a FROM t WHERE a IN (", "SELECT 1", 62)},
 		{1104, "SELECT 1" + strings.Repeat("+1", 8<<20)},
+		{1104, "INSERT INTO t VALUES " + numbered("(#,#,USER())", ",", 25_000)},
 		{1104, "SELECT 1" + strings.Repeat("+1", 200_000)},
 		{1104, "SELECT " + nested("(", "1", 1<<20)},
 		{1104, "SELECT a FROM t GROUP BY " + numbered("a + #", ",", 45_000)},

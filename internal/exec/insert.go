@@ -34,8 +34,10 @@ type Insert struct {
 	Unit       Unit
 	Definition *schema.Definition
 	// A statement is Head, rows with commas between them, and Tail.
-	Head, Tail  sqltext.Template
+	Head, Tail sqltext.Template
+	// Rows has the first row of each shape, and Order all the rows. Order is nil if no shape repeats.
 	Rows        []InsertRow
+	Order       []RowUse
 	OnDuplicate OnDuplicate
 	Ignore      bool
 	// Returns is true if Tail ends with RETURNING.
@@ -55,14 +57,20 @@ type Insert struct {
 	UpdatesRuleKey, UpdatesKeys bool
 }
 
-// An InsertRow has an IDSlot and a KeySlot, numbered as the row, where those two values go. If one
-// column is both, it has only the IDSlot.
+// An InsertRow has an IDSlot and a KeySlot where those two values go. If one column is both, it has
+// only the IDSlot.
 type InsertRow struct {
 	SQL     sqltext.Template
 	ID, Key InsertValue
 	// Unique has the values of the columns of Insert.Keys, by their place in the definition.
 	Unique map[int]Operand
 }
+
+// A RowUse is a row that is like one of Insert.Rows, but for holes that come Shift later.
+type RowUse struct{ Row, Shift int32 }
+
+// Shifted is what stands in the operand's place in a row whose holes come that much later.
+func (o Operand) Shifted(shift int32) Operand { return Operand{o.Kind, o.Hole + shift} }
 
 // An InsertValue is an expression in a row.
 type InsertValue struct {
@@ -74,7 +82,13 @@ type InsertValue struct {
 type insertion struct {
 	*Call
 	plan *Insert
-	rows []placedRow
+	// rows are the plan's, from its row number first on.
+	rows  []placedRow
+	first int
+	// keys, unless nil, replace the rows' own expressions for the rule key.
+	keys []string
+	// rendering is the row whose slots are being filled.
+	rendering int
 	// byPart lists each part's rows. It is nil if all go to one.
 	byPart  map[int][]int
 	targets []target
@@ -94,8 +108,8 @@ type insertTotal struct {
 
 type placedRow struct {
 	part int
-	// id and key replace the row's own expressions, unless they are empty.
-	id, key   string
+	// id replaces the row's own expression, unless it is empty.
+	id        string
 	generated bool
 	// values has the row's value for each of Insert.Keys.
 	values []unique.Value
@@ -135,22 +149,42 @@ func (ins *Insert) Run(c *Call, out Sink) error {
 }
 
 func (ins *Insert) start(c *Call, total *insertTotal) *insertion {
-	run := &insertion{Call: c, plan: ins, rows: make([]placedRow, len(ins.Rows)), total: total}
+	run := &insertion{Call: c, plan: ins, rows: make([]placedRow, max(len(ins.Rows), len(ins.Order))), total: total}
 	c.local = run
 	return run
 }
 
 func (run *insertion) table() *Table { return &run.scope.Tables[run.plan.Unit.Tables[0]] }
 
+// written is a row as the statement has it.
+func (run *insertion) written(row int) (like *InsertRow, shift int32) {
+	if run.plan.Order == nil {
+		return &run.plan.Rows[run.first+row], 0
+	}
+	use := run.plan.Order[run.first+row]
+	return &run.plan.Rows[use.Row], use.Shift
+}
+
+func (run *insertion) idOperand(row int) Operand {
+	like, shift := run.written(row)
+	return like.ID.Shifted(shift)
+}
+
 func (run *insertion) render(out *sqltext.Output, server *backend.Server, part int) error {
 	if err := run.renderPart(out, run.plan.Unit, run.plan.Head, server, part); err != nil {
 		return err
 	}
-	for n := range run.count(part) {
+	count := run.count(part)
+	if run.plan.Order != nil { // room for the part's share of the text
+		out.SQL = slices.Grow(out.SQL, (len(run.Statement.Text)/len(run.plan.Order)+1)*count)
+	}
+	for n := range count {
 		if n > 0 {
 			out.SQL = append(out.SQL, ',')
 		}
-		run.plan.Rows[run.rowOf(part, n)].SQL.Render(out, run.Statement, run.Call)
+		run.rendering = run.rowOf(part, n)
+		like, shift := run.written(run.rendering)
+		like.SQL.RenderShifted(out, run.Statement, shift, run)
 	}
 	run.plan.Tail.Render(out, run.Statement, run.Call)
 	return nil
@@ -172,23 +206,41 @@ func (run *insertion) rowOf(part, n int) int {
 
 // Fill implements sqltext.Filler.
 func (run *insertion) Fill(out *sqltext.Output, slot sqltext.Slot) {
-	row, value, literal := &run.rows[slot.Index], &run.plan.Rows[slot.Index].Key, run.rows[slot.Index].key
-	if slot.Kind == IDSlot {
-		value, literal = &run.plan.Rows[slot.Index].ID, row.id
-	}
-	switch {
-	case literal == "":
-		value.SQL.Render(out, run.Statement, run.Call)
-	case slot.Kind == IDSlot && row.generated && run.Format == wire.Binary && len(run.Params) < math.MaxUint16:
+	switch row := &run.rows[run.rendering]; {
+	case slot.Kind == KeySlot:
+		run.renderKey(out, run.rendering)
+	case slot.Kind != IDSlot:
+		run.Call.Fill(out, slot)
+	case row.generated && run.Format == wire.Binary && len(run.Params) < math.MaxUint16:
 		// As a parameter, so that the statement is prepared once and not for each id.
-		id, _ := strconv.ParseUint(literal, 10, 64)
+		id, _ := strconv.ParseUint(row.id, 10, 64)
 		out.SQL, out.Params = append(out.SQL, '?'), append(out.Params, uint16(len(run.Params)))
 		if len(run.Params) == run.Statement.Params {
 			run.Params = slices.Clip(run.Params)
 		}
 		run.Params = append(run.Params, wire.Param{Type: mysql.MYSQL_TYPE_LONGLONG, Unsigned: true, Value: binary.LittleEndian.AppendUint64(nil, id)})
 	default:
-		out.SQL = append(out.SQL, literal...)
+		run.renderID(out, run.rendering)
+	}
+}
+
+func (run *insertion) renderID(out *sqltext.Output, row int) {
+	if id := run.rows[row].id; id != "" {
+		out.SQL = append(out.SQL, id...)
+		return
+	}
+	like, shift := run.written(row)
+	like.ID.SQL.RenderShifted(out, run.Statement, shift, run.Call)
+}
+
+func (run *insertion) renderKey(out *sqltext.Output, row int) {
+	switch like, shift := run.written(row); {
+	case run.keyIsID():
+		run.renderID(out, row)
+	case run.keys != nil:
+		out.SQL = append(out.SQL, run.keys[run.first+row]...)
+	default:
+		like.Key.SQL.RenderShifted(out, run.Statement, shift, run.Call)
 	}
 }
 

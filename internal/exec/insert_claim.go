@@ -18,15 +18,15 @@ import (
 func (run *insertion) readKeysPlainly() bool {
 	d := run.plan.Definition
 	for i := 0; run.plan.Keys != nil && i < len(run.rows); i++ {
-		operands := run.plan.Rows[i].Unique
-		generated := d.AutoIncrement >= 0 && run.generates(run.plan.Rows[i].ID.Operand)
+		like, shift := run.written(i)
+		generated := d.AutoIncrement >= 0 && run.generates(run.idOperand(i))
 		run.rows[i].values = make([]unique.Value, len(run.plan.Keys))
 		for k, key := range run.plan.Keys {
 			if key.Local && run.plan.OnDuplicate != Update || generated && key.Has(d.AutoIncrement) && len(key.Columns) == 1 {
 				continue
 			}
 			var ok bool
-			if run.rows[i].values[k], ok = run.plainValue(key, d, func(column int) Operand { return operands[column] }); !ok || generated && key.Has(d.AutoIncrement) {
+			if run.rows[i].values[k], ok = run.plainValue(key, d, func(column int) Operand { return like.Unique[column].Shifted(shift) }); !ok || generated && key.Has(d.AutoIncrement) {
 				return false
 			}
 		}
@@ -61,8 +61,8 @@ func (run *insertion) claimsOf(k int) (claims []unique.Claim) {
 }
 
 func (run *insertion) needsClaims() bool {
-	for k := range run.plan.Keys {
-		if run.claimsOf(k) != nil {
+	for k, key := range run.plan.Keys {
+		if !key.Local && slices.ContainsFunc(run.rows, func(row placedRow) bool { return row.values[k] != nil }) {
 			return true
 		}
 	}
@@ -129,9 +129,7 @@ type conflict struct{ key, part int }
 // writeOneByOne settles each row's conflicts with other sub-tables, and writes it before the next.
 func (run *insertion) writeOneByOne() error {
 	for i := range run.rows {
-		plan := *run.plan
-		plan.Rows = run.plan.Rows[i : i+1]
-		one := &insertion{Call: run.Call, plan: &plan, rows: run.rows[i : i+1], total: run.total, before: run.before + i}
+		one := &insertion{Call: run.Call, plan: run.plan, rows: run.rows[i : i+1], first: i, keys: run.keys, total: run.total, before: run.before + i}
 		conflicts, err := one.conflicts()
 		if err != nil {
 			return err

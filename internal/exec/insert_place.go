@@ -22,13 +22,14 @@ func (run *insertion) assignIDs() error {
 	if plan.IDs == nil {
 		return nil
 	}
-	values, err := run.idValues()
+	idValue, err := run.idValues()
 	if err != nil {
 		return err
 	}
 	var furthest uint64
 	wanted := 0
-	for i, v := range values {
+	for i := range run.rows {
+		v := idValue(i)
 		zero := strings.Trim(string(v.Text), "-0") == "" && !run.Dialect.Mode.Has(sqltext.NoAutoValueOnZero)
 		if v.Kind == sqltext.Null || zero {
 			run.rows[i].generated, wanted = true, wanted+1
@@ -60,30 +61,41 @@ func (c *Call) nextIDs(generator *idgen.Generator, count int) (idgen.IDs, error)
 	return generator.Next(c.Borrower.Context(), count, idgen.Step{Increment: cmp.Or(increment, 1), Offset: cmp.Or(offset, 1)})
 }
 
-// idValues are integers or NULL. A server converts any that are not written as such.
-func (run *insertion) idValues() ([]sqltext.Value, error) {
-	values := make([]sqltext.Value, len(run.rows))
-	plain := true
-	for i := range values {
-		operand := run.plan.Rows[i].ID.Operand
-		if values[i] = run.Value(operand); operand.Kind == DefaultKeyword {
-			values[i].Kind = sqltext.Null
+// idValues gives each row's as an integer or NULL. A server converts any that are not written as such.
+func (run *insertion) idValues() (func(row int) sqltext.Value, error) {
+	asWritten := func(row int) sqltext.Value {
+		if operand := run.idOperand(row); operand.Kind != DefaultKeyword {
+			return run.Value(operand)
 		}
-		_, err := strconv.ParseUint(string(values[i].Text), 10, 64)
-		plain = plain && (values[i].Kind == sqltext.Null || values[i].Kind == sqltext.Integer || values[i].Kind == sqltext.String && err == nil)
+		return sqltext.Value{Kind: sqltext.Null}
+	}
+	plain := true
+	for row := 0; plain && row < len(run.rows); row++ {
+		plain = isPlainID(asWritten(row))
 	}
 	if plain {
-		return values, nil
+		return asWritten, nil
 	}
 	column := run.plan.Definition.Columns[run.plan.Definition.AutoIncrement]
 	column.Nullable, column.Invisible = true, false
-	stored, err := run.store(&column, ", "+columnDefinition(column.Name, &column, "")+")", "0", func(row int) sqltext.Template { return run.plan.Rows[row].ID.SQL })
+	stored, err := run.store(&column, ", "+columnDefinition(column.Name, &column, "")+")", "0", run.renderID)
 	for i, cells := range stored {
-		if values[i] = (sqltext.Value{Kind: sqltext.Null}); cells[0] != nil {
-			values[i], run.rows[i].id = sqltext.Value{Kind: sqltext.Integer, Text: cells[0]}, string(cells[0])
-		}
+		run.rows[i].id = string(cells[0])
 	}
-	return values, err
+	return func(row int) sqltext.Value {
+		if id := stored[row][0]; id != nil {
+			return sqltext.Value{Kind: sqltext.Integer, Text: id}
+		}
+		return sqltext.Value{Kind: sqltext.Null}
+	}, err
+}
+
+func isPlainID(v sqltext.Value) bool {
+	if v.Kind != sqltext.String {
+		return v.Kind == sqltext.Null || v.Kind == sqltext.Integer
+	}
+	_, err := strconv.ParseUint(string(v.Text), 10, 64)
+	return err == nil
 }
 
 // place finds each row's part.
@@ -102,15 +114,16 @@ func (run *insertion) place() error {
 	if !exact {
 		column := &definition.Columns[definition.Key]
 		name := sqltext.QuoteName(column.Name)
-		stored, err := run.store(column, ") SELECT "+name+" FROM "+table.Parts[0].Quoted+" LIMIT 0", table.Placement.StoredSQL(name), run.keySQL)
+		stored, err := run.store(column, ") SELECT "+name+" FROM "+table.Parts[0].Quoted+" LIMIT 0", table.Placement.StoredSQL(name), run.renderKey)
 		if err != nil {
 			return err
 		}
+		run.keys = make([]string, len(stored))
 		for i, cells := range stored {
 			if keys[i], exact = table.Placement.FromStored(cells[1]); !exact {
 				return noSubTable(table, definition, "'"+string(cells[0])+"'")
 			}
-			run.rows[i].key = storedLiteral(column, cells[0])
+			run.keys[i] = storedLiteral(column, cells[0])
 		}
 	}
 	for i, key := range keys {
@@ -152,14 +165,8 @@ func (run *insertion) keyValue(row int) sqltext.Value {
 	if id := run.rows[row].id; id != "" && run.keyIsID() {
 		return run.keep(sqltext.Integer, append(run.digits, id...))
 	}
-	return run.Value(run.plan.Rows[row].Key.Operand)
-}
-
-func (run *insertion) keySQL(row int) sqltext.Template {
-	if id := run.rows[row].id; id != "" && run.keyIsID() {
-		return sqltext.Text(id)
-	}
-	return run.plan.Rows[row].Key.SQL
+	like, shift := run.written(row)
+	return run.Value(like.Key.Shifted(shift))
 }
 
 func (run *insertion) group() {
@@ -184,7 +191,7 @@ func (run *insertion) group() {
 // store has a server put one value of each row into a column like the table's, which rest defines.
 // It returns each stored value's bytes and the result of derived. The INSERT then carries those
 // values, so a row lies where it was routed even if its expression would not repeat.
-func (run *insertion) store(column *schema.Column, rest, derived string, value func(row int) sqltext.Template) ([][]wire.Cell, error) {
+func (run *insertion) store(column *schema.Column, rest, derived string, value func(out *sqltext.Output, row int)) ([][]wire.Cell, error) {
 	const name = "_myhub_values"
 	node := run.bindSample()
 	if run.table().Placement != nil {
@@ -204,15 +211,18 @@ func (run *insertion) store(column *schema.Column, rest, derived string, value f
 	if err := w.use(run.settings.With(ReadOnlyVariable(run.Dialect.MariaDB), "")); err != nil {
 		return nil, err
 	}
-	values := make([]sqltext.Template, len(run.rows))
-	for i := range values {
-		values[i] = sqltext.Format("(%s)", value(i))
-	}
 	verb, quoted := "INSERT INTO ", sqltext.QuoteName(column.Name)
 	if run.plan.Ignore {
 		verb = "INSERT IGNORE INTO "
 	}
-	if err := w.run(run.request(sqltext.Join(sqltext.Text(verb+node.Table(name)+" ("+quoted+") VALUES "), sqltext.List(",", values)))); err != nil {
+	sql := sqltext.Output{SQL: []byte(verb + node.Table(name) + " (" + quoted + ") VALUES ")}
+	for row := range run.rows {
+		sql.SQL = append(sql.SQL, '(')
+		value(&sql, row)
+		sql.SQL = append(sql.SQL, "),"...)
+	}
+	sql.SQL = sql.SQL[:len(sql.SQL)-1]
+	if err := w.run(run.ownRequest(sql)); err != nil {
 		return nil, err
 	}
 	if err := run.collect(w.Conn); err != nil {

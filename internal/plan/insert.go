@@ -1,79 +1,18 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"myhub/conf"
 	"myhub/idgen"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
-	"myhub/internal/unique"
-	"myhub/internal/wire"
 	"myhub/schema"
 )
-
-// insertRows is where the parts of an INSERT with VALUES or SET are.
-type insertRows struct {
-	// head ends before the column list or, if there is none, before VALUES or SET.
-	head, tail sqltext.Span
-	// columns are those that the rows give values for, by their place in the definition, or -1.
-	columns []int
-	names   []sqltext.Span
-	rows    [][]sqltext.Span
-	set     bool
-	// updates is the assignments of ON DUPLICATE KEY UPDATE.
-	updates sqltext.Span
-}
-
-func (q *query) insertRows(n *ast.InsertStmt, target *source) insertRows {
-	in := insertRows{head: sqltext.Span{From: q.span.From, To: target.aliasAfter}, set: n.Setlist}
-	at := target.aliasAfter
-	if q.Is(at, "(") {
-		in.names, at = q.Split(sqltext.Span{From: at + 1, To: q.Closing(at)}), q.Closing(at)+1
-	}
-	body := sqltext.Span{From: at + 1, To: q.span.To}
-	body.To = q.FindKeyword(body, "AS", "ON")
-	in.tail = sqltext.Span{From: body.To, To: q.span.To}
-	in.updates = q.updatesIn(in.tail)
-	if in.set {
-		in.rows = make([][]sqltext.Span, 1)
-		for _, a := range q.assignmentsIn(body) {
-			in.names, in.rows[0] = append(in.names, a.column.Span), append(in.rows[0], a.value)
-		}
-	} else {
-		for _, row := range q.Split(body) {
-			in.rows = append(in.rows, q.Split(sqltext.Span{From: q.FindKeyword(row, "(") + 1, To: row.To - 1}))
-		}
-	}
-	for _, name := range in.names {
-		in.columns = append(in.columns, target.definition.Column(q.Name(name.To-1)))
-	}
-	for i, column := range target.definition.Columns {
-		if in.names == nil && len(in.rows[0]) > 0 && !column.Invisible {
-			in.columns = append(in.columns, i)
-		}
-	}
-	return in
-}
-
-// valueOf is a row's expression for a column, which is empty if the row gives none.
-func (in *insertRows) valueOf(row, column int) sqltext.Span {
-	if place := slices.Index(in.columns, column); place >= 0 && place < len(in.rows[row]) {
-		return in.rows[row][place]
-	}
-	return sqltext.Span{}
-}
-
-func (q *query) insertOperand(span sqltext.Span) exec.Operand {
-	if span.Empty() {
-		return exec.Operand{Kind: exec.DefaultKeyword}
-	}
-	return q.operand(span)
-}
 
 // insertIDs follows LAST_INSERT_ID() for an unsharded table.
 func (q *query) insertIDs(n *ast.InsertStmt) *exec.InsertIDs {
@@ -85,11 +24,20 @@ func (q *query) insertIDs(n *ast.InsertStmt) *exec.InsertIDs {
 		return nil
 	}
 	ids := &exec.InsertIDs{Upsert: n.OnDuplicate != nil}
-	if n.Select == nil {
-		in := q.insertRows(n, target)
-		for row := range in.rows {
-			ids.Rows = append(ids.Rows, q.insertOperand(in.valueOf(row, target.definition.AutoIncrement)))
-		}
+	if n.Select != nil {
+		return ids
+	}
+	in, err := q.insertRows(n, target)
+	if err != nil { // the server is asked for the id
+		return ids
+	}
+	ids.Rows = make([]exec.Operand, len(in.order))
+	operands := make([]exec.Operand, len(in.rows))
+	for i, row := range in.rows {
+		operands[i] = q.insertOperand(in.valueOf(row, target.definition.AutoIncrement))
+	}
+	for i, use := range in.order {
+		ids.Rows[i] = operands[use.Row].Shifted(use.Shift)
 	}
 	return ids
 }
@@ -102,18 +50,16 @@ func (q *query) insert(n *ast.InsertStmt) (exec.Statement, error) {
 	if n.Select != nil {
 		return q.stagedRoute(n)
 	}
-	in := q.insertRows(n, target)
-	for row, values := range in.rows {
-		if len(values) != len(in.columns) {
-			return nil, wire.Errorf(mysql.ER_WRONG_VALUE_COUNT_ON_ROW, "Column count doesn't match value count at row %d", row+1)
-		}
+	in, err := q.insertRows(n, target)
+	if err = cmp.Or(err, in.checkCounts()); err != nil {
+		return nil, err
 	}
 	if !q.routable(&in, target) {
 		return q.stagedRoute(n)
 	}
 	ins, err := q.newInsert(target)
 	if err == nil {
-		err = q.checkUpdates(ins, in.updates)
+		err = q.checkUpdates(ins, q.updatesIn(in.tail))
 	}
 	if err != nil {
 		return nil, err
@@ -141,9 +87,13 @@ func (q *query) insert(n *ast.InsertStmt) (exec.Statement, error) {
 	if !in.tail.Empty() {
 		ins.Tail = sqltext.Format(" %s", r.of(in.tail))
 	}
-	for row := range in.rows {
-		ins.Rows = append(ins.Rows, r.insertRow(&in, d, row, added))
-		ins.Rows[row].Unique = q.keyOperands(&in, row, ins.Keys)
+	ins.Rows = make([]exec.InsertRow, len(in.rows))
+	for i, row := range in.rows {
+		ins.Rows[i] = r.insertRow(&in, row, d, added)
+		ins.Rows[i].Unique = q.keyOperands(&in, row, ins.Keys)
+	}
+	if len(in.order) > len(in.rows) {
+		ins.Order = in.order
 	}
 	return ins, nil
 }
@@ -176,52 +126,10 @@ func (r rendering) insertColumns(in *insertRows, d *schema.Definition, added []i
 	return names, nil
 }
 
-func (r rendering) insertRow(in *insertRows, d *schema.Definition, row int, added []int) exec.InsertRow {
-	value := func(column int) exec.InsertValue {
-		span := in.valueOf(row, column)
-		if span.Empty() {
-			return exec.InsertValue{Operand: r.insertOperand(span), SQL: defaultValue}
-		}
-		return exec.InsertValue{Operand: r.operand(span), SQL: r.of(span)}
-	}
-	slotOf := func(column int) sqltext.Template {
-		if column == d.AutoIncrement {
-			return slot(exec.IDSlot, row)
-		}
-		return slot(exec.KeySlot, row)
-	}
-	sql := sqltext.Template{}
-	for i, column := range slices.Concat(in.columns, added) {
-		if i > 0 {
-			sql = append(sql, comma...)
-		}
-		if column >= 0 && (column == d.AutoIncrement || column == d.Key) {
-			sql = append(sql, slotOf(column)...)
-		} else {
-			sql = append(sql, r.of(in.rows[row][i])...)
-		}
-	}
-	return exec.InsertRow{SQL: sqltext.Format("(%s)", sql), ID: value(d.AutoIncrement), Key: value(d.Key)}
-}
-
-var defaultValue, comma = sqltext.Text("DEFAULT"), sqltext.Text(",")
-
-func (q *query) keyOperands(in *insertRows, row int, keys []*unique.Key) (operands map[int]exec.Operand) {
-	for _, key := range keys {
-		for _, column := range key.Columns {
-			if operands == nil {
-				operands = map[int]exec.Operand{}
-			}
-			operands[column] = q.insertOperand(in.valueOf(row, column))
-		}
-	}
-	return operands
-}
-
 // routable reports whether each row can be sent, as it is written, to where it belongs.
 func (q *query) routable(in *insertRows, target *source) bool {
 	d := target.definition
-	for row := range in.rows {
+	for _, row := range in.rows {
 		for _, column := range []int{d.AutoIncrement, d.Key} {
 			if span := in.valueOf(row, column); len(q.referencesIn(span)) > 0 || len(q.sourcesIn(span)) > 0 || anyIn(span, q.assignments) {
 				return false

@@ -26,8 +26,8 @@ func (q *query) stageInsert(n *ast.InsertStmt) (*exec.StagedInsert, error) {
 	s := staging{target: target, onDuplicate: onDuplicate(n), ignore: n.IgnoreErr}
 	several := true
 	if n.Select == nil {
-		in := q.insertRows(n, target)
-		if s.tail, several = in.tail, len(in.rows) > 1; len(in.names) == 0 && len(in.rows[0]) > 0 {
+		in := q.insertParts(n, target)
+		if s.tail, several = in.tail, !n.Setlist && q.FindKeyword(in.body, ",") < in.body.To; in.whole {
 			s.columnsAt = target.aliasAfter
 		}
 	} else {

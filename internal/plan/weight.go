@@ -14,6 +14,8 @@ const (
 	bytesPerToken = 24
 	// bytesPerParsed is for the tree, and for the stack that walks it.
 	bytesPerParsed = 1000
+	// The rows of an INSERT that the parser is not shown count by these, and not by their holes.
+	bytesPerRow, bytesPerRowShape = 250, 1000
 	// freeWork is too little to be worth counting.
 	freeWork = 512 << 10
 )
@@ -28,19 +30,36 @@ func Weight(s *sqltext.Statement) int {
 
 // tokenize waits for the memory that planning takes, and refuses what is past the limits.
 func (r *Request) tokenize() (*sqltext.Source, error) {
-	if need := Weight(r.Statement) + bytesPerParsed*min(r.Statement.Tokens, syntax.MaxTokens); need > freeWork && r.Memory != nil {
-		if err := r.Memory.Await(r.Context, need); err != nil {
+	s := r.Statement
+	if err := r.await(bytesPerToken*s.Tokens + 2*len(s.Shape)); err != nil {
+		return nil, err
+	}
+	source := s.Tokenize()
+	size, ok := syntax.Measure(source)
+	if !ok {
+		return nil, errTooComplex
+	}
+	rows := size.Omitted
+	need := Weight(s) + bytesPerParsed*size.Parsed - bytesPerHole*rows.Holes + bytesPerRow*rows.Count + bytesPerRowShape*min(rows.Shapes, maxRowShapes)
+	if r.counts(need) && !r.Memory.Raise(need) {
+		if err := r.await(need); err != nil { // the tokens do not outlive a wait, during which nothing counts them
 			return nil, err
 		}
-	}
-	source := r.Statement.Tokenize()
-	if syntax.TooComplex(source) {
-		return nil, errTooComplex
+		source = s.Tokenize()
 	}
 	if r.effort != nil {
 		r.effort.Bound(source)
 	}
 	return source, nil
+}
+
+func (r *Request) counts(bytes int) bool { return bytes > freeWork && r.Memory != nil }
+
+func (r *Request) await(bytes int) error {
+	if !r.counts(bytes) {
+		return nil
+	}
+	return r.Memory.Await(r.Context, bytes)
 }
 
 // make builds a plan, and keeps of the memory for that only what the plan needs.

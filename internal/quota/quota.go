@@ -71,13 +71,19 @@ func (s *Share) Try(bytes int) bool {
 	return granted
 }
 
-// Await raises the share to the given size, or to all that a user may have. It holds nothing while
-// it waits, so that no two clients wait for each other.
+// Raise brings the share up to the given size, or to all that a user may have, if there is room now.
+func (s *Share) Raise(bytes int) bool {
+	bytes = min(bytes, s.Pool.userShare())
+	return bytes <= s.held || s.Try(bytes-s.held)
+}
+
+// Await is Raise that waits for room. It holds nothing meanwhile, so that no two clients wait for each other.
 func (s *Share) Await(ctx context.Context, bytes int) error {
-	if bytes = min(bytes, s.Pool.userShare()); bytes <= s.held || s.Try(bytes-s.held) {
+	if s.Raise(bytes) {
 		return nil
 	}
 	s.Keep(0)
+	bytes = min(bytes, s.Pool.userShare())
 	for expired := time.After(s.Pool.patience); ; {
 		freed := s.Pool.add(s.User, bytes)
 		if freed == nil {

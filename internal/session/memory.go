@@ -16,7 +16,8 @@ import (
 // The pools are the process's, like its memory. A command takes from them in this order.
 var (
 	packetPool   = quota.NewPool("large packets", 256<<20, time.Minute)
-	workPool     = quota.NewPool("large statements", 1<<30, time.Minute)
+	scanPool     = quota.NewPool("scans of large statements", 192<<20, time.Minute)
+	workPool     = quota.NewPool("large statements", 384<<20, time.Minute)
 	preparedPool = quota.NewPool("prepared statements", 1<<30, 0)
 )
 
@@ -25,15 +26,16 @@ const maxIdleHoles, maxIdleText = 256, 4 << 10
 
 // memory is what a session holds of the pools.
 type memory struct {
-	packet, work quota.Share
+	packet, scan, work quota.Share
 	// large is set while the command is beyond maxIdleText.
 	large bool
 }
 
 // countMemory makes a session that is about to serve draw on the pools.
 func (s *Session) countMemory(conn *wire.Conn) {
-	s.memory = memory{packet: quota.Share{Pool: packetPool, User: s.User}, work: quota.Share{Pool: workPool, User: s.User}}
-	s.prepared.memory, s.request.Memory = quota.Share{Pool: preparedPool, User: s.User}, &s.memory.work
+	of := func(pool *quota.Pool) quota.Share { return quota.Share{Pool: pool, User: s.User} }
+	s.memory = memory{packet: of(packetPool), scan: of(scanPool), work: of(workPool)}
+	s.prepared.memory, s.request.Memory = of(preparedPool), &s.memory.work
 	conn.Admit = func(bytes int) error { return s.memory.packet.Await(context.Background(), bytes) }
 }
 
@@ -59,6 +61,27 @@ func (s *Session) readCommand() ([]byte, error) {
 	return nil, err
 }
 
+// freeScan is a text whose scan is too small to be worth counting.
+const freeScan = 64 << 10
+
+// scanCounted waits for the most that a large text's scan can take, and then keeps what it took.
+func (s *Session) scanCounted(statement *sqltext.Statement, text []byte) (rest []byte, err error) {
+	if len(text) <= freeScan { // and too short for ErrTooLong
+		return statement.Scan(text, s.Dialect)
+	}
+	if most := sqltext.MostMemory(text); !s.memory.scan.Raise(most) {
+		s.memory.work.Keep(0) // an earlier statement's, for which the holders of scans may be waiting
+		if err := s.memory.scan.Await(s.Borrower.Context(), most); err != nil {
+			return nil, err
+		}
+	}
+	if rest, err = statement.Scan(text, s.Dialect); errors.Is(err, sqltext.ErrTooLong) {
+		err = wire.Errorf(mysql.ER_TOO_BIG_SELECT, "%v", err)
+	}
+	s.memory.scan.Keep(statement.Memory())
+	return rest, err
+}
+
 // releaseMemory ends a command, and lets go of all that may point into a large one.
 func (s *Session) releaseMemory() {
 	if s.memory.large || s.memory.work.Held() > 0 || isLarge(s.call.Statement) || isLarge(s.request.Statement) {
@@ -66,6 +89,7 @@ func (s *Session) releaseMemory() {
 		s.process.plan.Store(nil)
 	}
 	s.memory.packet.Keep(0)
+	s.memory.scan.Keep(0)
 	s.memory.work.Keep(0)
 }
 

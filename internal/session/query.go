@@ -47,11 +47,11 @@ func (s *Session) scan(statement *sqltext.Statement, text []byte, allowMore bool
 		return nil, err
 	}
 	const blank = " \t\r\n\v\f;"
-	rest, err = statement.Scan(text, s.Dialect)
+	rest, err = s.scanCounted(statement, text)
 	if syntaxError, ok := errors.AsType[*sqltext.SyntaxError](err); ok {
 		return nil, wire.Syntax(syntaxError.Near)
 	} else if err != nil {
-		return nil, wire.Errorf(mysql.ER_TOO_BIG_SELECT, "%v", err)
+		return nil, err
 	}
 	if statement.Empty && len(bytes.Trim(text, blank)) == 0 {
 		return nil, wire.ErrEmptyQuery
@@ -60,7 +60,7 @@ func (s *Session) scan(statement *sqltext.Statement, text []byte, allowMore bool
 		return rest, nil
 	}
 	var comment sqltext.Statement
-	if after, err := comment.Scan(rest, s.Dialect); err != nil || !comment.Empty || len(after) > 0 {
+	if after, err := s.scanCounted(&comment, rest); err != nil || !comment.Empty || len(after) > 0 {
 		return nil, wire.Syntax(bytes.TrimLeft(rest, blank))
 	}
 	return nil, nil

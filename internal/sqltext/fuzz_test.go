@@ -54,6 +54,8 @@ func TestStatementsAreBounded(t *testing.T) {
 		text := bytes.Repeat([]byte(c.item), c.most+1)
 		if _, err := s.Scan(text[len(c.item):], Dialect{}); err != nil {
 			t.Errorf("%d of %q gave %v", c.most, c.item, err)
+		} else if most := MostMemory(text); s.Memory() > most+most/4 {
+			t.Errorf("%d of %q take %d bytes, where %d are foreseen", c.most, c.item, s.Memory(), most)
 		}
 		if _, err := s.Scan(text, Dialect{}); !errors.Is(err, ErrTooLong) {
 			t.Errorf("one more of %q gave %v", c.item, err)

@@ -3,6 +3,7 @@ package sqltext
 import (
 	"bytes"
 	"math"
+	"slices"
 )
 
 type byteClass uint8
@@ -36,13 +37,14 @@ type lexer struct {
 	copied     int // text before this is in the shape
 	executable bool
 	minus      bool    // the last token is one
-	source     *Source // nil unless tokens are wanted
+	source     *Source // nil unless tokens are wanted in place of holes
+	holes      int
 	// semicolons is how many still belong to the statement.
 	semicolons int
 	maxTokens  int
 }
 
-func (l *lexer) tooLong() bool { return l.Tokens > l.maxTokens || len(l.Holes) > MaxHoles }
+func (l *lexer) tooLong() bool { return l.Tokens > l.maxTokens || l.holes > MaxHoles }
 
 func (l *lexer) run() bool {
 	for l.pos < len(l.text) {
@@ -255,7 +257,7 @@ func (l *lexer) token(kind TokenKind) bool {
 func (l *lexer) record(kind TokenKind, start, end int) {
 	l.Tokens++
 	if l.Empty, l.minus = false, l.text[l.start] == '-'; l.source != nil {
-		l.source.Tokens = append(l.source.Tokens, Token{Kind: kind, start: int32(start), end: int32(end), Hole: int32(len(l.Holes))})
+		l.source.Tokens = append(l.source.Tokens, Token{Kind: kind, start: int32(start), end: int32(end), Hole: int32(l.holes)})
 	}
 }
 
@@ -265,10 +267,25 @@ func (l *lexer) hole(kind HoleKind) bool {
 	if kind != CommentHole {
 		l.record(Literal, len(l.Shape), len(l.Shape)+2)
 	}
-	l.Holes = append(l.Holes, Hole{Start: int32(l.start), End: int32(l.pos), Kind: kind, Param: uint16(l.Params)})
-	if kind == ParamHole {
+	if l.source == nil {
+		if l.holes >= manyHoles && l.holes == cap(l.Holes) {
+			l.makeRoom()
+		}
+		l.Holes = append(l.Holes, Hole{Start: int32(l.start), End: int32(l.pos), Kind: kind, Param: uint16(l.Params)})
+	}
+	if l.holes++; kind == ParamHole {
 		l.Params++
 	}
 	l.Shape, l.copied = append(l.Shape, marker, byte(kind)), l.pos
 	return true
+}
+
+const manyHoles = 1024
+
+// makeRoom expects the rest of a long text to be like its start. Left to append, the scan would
+// make four times its size in garbage.
+func (l *lexer) makeRoom() {
+	const mostGrowth, spare = 8, 1.05
+	more := min(spare*float64(len(l.text))/float64(l.pos), mostGrowth, float64(MaxHoles+2)/float64(l.holes)) - 1
+	l.Holes, l.Shape = slices.Grow(l.Holes, int(more*float64(l.holes))), slices.Grow(l.Shape, int(more*float64(len(l.Shape))))
 }

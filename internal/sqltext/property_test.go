@@ -103,6 +103,22 @@ func TestOneTemplateServesAShape(t *testing.T) {
 	}
 }
 
+func TestOneTemplateServesSpansOfAShape(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for i := range 2000 {
+		skeleton := randomSkeleton(r)
+		first, _ := skeleton.fill(r)
+		second, holes := skeleton.fill(r)
+		s := mustScan(t, first+" "+second, testDialects[i%len(testDialects)])
+		source, half := s.Tokenize(), s.Tokens/2
+		var out Output
+		source.Template(Span{0, half}).RenderShifted(&out, s, int32(len(holes)), nil)
+		if string(out.SQL) != second || source.Shape(Span{0, half}) != source.Shape(Span{half, s.Tokens}) {
+			t.Fatalf("%q came back as %q", second, out.SQL)
+		}
+	}
+}
+
 func TestEditChangesOnlyItsToken(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	tokensOf := func(s *Statement) (tokens []string) {

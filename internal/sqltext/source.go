@@ -50,7 +50,7 @@ type Source struct {
 // Tokenize divides the shape of a scanned statement.
 func (s *Statement) Tokenize() *Source {
 	source := &Source{Dialect: s.Dialect, Tokens: make([]Token, 0, s.Tokens)}
-	again := Statement{Shape: make([]byte, 0, len(s.Shape)), Holes: make([]Hole, 0, len(s.Holes))}
+	again := Statement{Shape: make([]byte, 0, len(s.Shape))}
 	_, _ = again.scan(s.Text, s.Dialect, source, len(s.Text)) // it scanned before
 	source.shape = string(again.Shape)
 	return source
@@ -73,6 +73,11 @@ func (s *Source) Text(i int) string {
 		return ""
 	}
 	return s.shape[s.Tokens[i].start:s.Tokens[i].end]
+}
+
+// Shape is a span that is not empty as it stands in the shape. Two with the same differ only in their holes' texts.
+func (s *Source) Shape(span Span) string {
+	return s.shape[s.Tokens[span.From].start:s.Tokens[span.To-1].end]
 }
 
 // Is reports whether a token is one of the given keywords or symbols, in any case.

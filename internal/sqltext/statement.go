@@ -88,6 +88,15 @@ func (s *Statement) scan(text []byte, dialect Dialect, source *Source, semicolon
 	return text[min(l.pos+1, len(text)):], nil
 }
 
+const bytesPerHole = 12
+
+// Memory is what the scan holds beside the text, in bytes.
+func (s *Statement) Memory() int { return cap(s.Shape) + bytesPerHole*cap(s.Holes) }
+
+// MostMemory is about the most that the scan of a text can hold: a hole with its separator takes two
+// bytes, and a shape can be twice as long as its text.
+func MostMemory(text []byte) int { return 2*len(text) + bytesPerHole*min(len(text)/2, MaxHoles) }
+
 // HoleText is a hole as the client wrote it.
 func (s *Statement) HoleText(hole int) []byte { return s.Text[s.Holes[hole].Start:s.Holes[hole].End] }
 

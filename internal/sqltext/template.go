@@ -16,7 +16,7 @@ type Template []piece
 
 type piece struct {
 	text string
-	name Template
+	name *Template
 	slot Slot
 	kind pieceKind
 }
@@ -25,7 +25,10 @@ type pieceKind uint8
 
 const (
 	textPiece pieceKind = iota
+	// holePiece is text, and then the hole with the slot's index.
 	holePiece
+	// shapePiece is a stretch of the shape, whose first hole has the slot's index.
+	shapePiece
 	slotPiece
 	namePiece
 )
@@ -81,7 +84,7 @@ func Format(format string, templates ...Template) (result Template) {
 }
 
 // AsName is the quoted name that a server gives a column whose expression is t.
-func (t Template) AsName() Template { return Template{{kind: namePiece, name: t}} }
+func (t Template) AsName() Template { return Template{{kind: namePiece, name: &t}} }
 
 // Fixed returns the template's text, if that is all it has.
 func (t Template) Fixed() (sql string, ok bool) {
@@ -95,22 +98,36 @@ func (t Template) Fixed() (sql string, ok bool) {
 }
 
 // Render appends the template to out.
-func (t Template) Render(out *Output, s *Statement, slots Filler) {
+func (t Template) Render(out *Output, s *Statement, slots Filler) { t.RenderShifted(out, s, 0, slots) }
+
+// RenderShifted is Render for another span of the same shape, whose holes come that much later.
+func (t Template) RenderShifted(out *Output, s *Statement, shift int32, slots Filler) {
 	for i := range t {
 		switch p := &t[i]; p.kind {
 		case textPiece:
 			out.SQL = append(out.SQL, p.text...)
 		case holePiece:
 			out.SQL = append(out.SQL, p.text...)
-			out.AppendHole(s, int(p.slot.Index))
+			out.AppendHole(s, int(p.slot.Index+shift))
+		case shapePiece:
+			out.appendShape(s, p.text, int(p.slot.Index+shift))
 		case slotPiece:
 			slots.Fill(out, p.slot)
 		case namePiece:
 			var name Output
-			p.name.Render(&name, s, slots)
+			p.name.RenderShifted(&name, s, shift, slots)
 			out.SQL = s.Dialect.appendColumnName(out.SQL, name.SQL)
 		}
 	}
+}
+
+func (o *Output) appendShape(s *Statement, shape string, hole int) {
+	for at := strings.IndexByte(shape, marker); at >= 0; at = strings.IndexByte(shape, marker) {
+		o.SQL = append(o.SQL, shape[:at]...)
+		o.AppendHole(s, hole)
+		shape, hole = shape[at+2:], hole+1
+	}
+	o.SQL = append(o.SQL, shape...)
 }
 
 // AppendHole writes a literal as the client did, or a parameter's marker.
@@ -203,14 +220,18 @@ func (s *Source) after(token int) position {
 	return position{t.end, t.Hole}
 }
 
+// appendShape adds two pieces at most, however many holes there are.
 func (s *Source) appendShape(t Template, from, to position) Template {
-	t = slices.Grow(t, int(to.hole-from.hole)+1)
-	for shape, hole := s.shape[from.offset:to.offset], from.hole; shape != ""; hole++ {
-		text, rest, found := strings.Cut(shape, "\x00")
-		if !found {
-			return append(t, piece{text: text})
-		}
-		t, shape = append(t, piece{kind: holePiece, text: text, slot: Slot{Index: hole}}), rest[1:]
+	shape, first := s.shape[from.offset:to.offset], Slot{Index: from.hole}
+	if holes := to.hole - from.hole; holes > 1 {
+		s.effort.spend(0, int(holes)) // for what it renders
+		return append(t, piece{kind: shapePiece, text: shape, slot: first})
+	}
+	if text, rest, found := strings.Cut(shape, "\x00"); found {
+		t, shape = append(t, piece{kind: holePiece, text: text, slot: first}), rest[1:]
+	}
+	if shape != "" {
+		t = append(t, piece{text: shape})
 	}
 	return t
 }

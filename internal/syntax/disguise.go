@@ -25,10 +25,12 @@ var freeOnMariaDB = strings.Fields(`cume_dist dense_rank first_value generated g
 var otherCastTypes = strings.Fields(`geomcollection geometrycollection inet4 inet6 int integer linestring multilinestring
 	multipoint multipolygon point polygon uuid`)
 
-func disguises(s *sqltext.Source, span sqltext.Span) map[int]string {
+func disguises(s *sqltext.Source, span sqltext.Span, skip []sqltext.Span) map[int]string {
 	d := disguise{s, map[int]string{}}
 	for i := span.From; i < span.To; i++ {
 		switch _, hidden := d.tokens[i]; {
+		case len(skip) > 0 && i == skip[0].From:
+			i, skip = skip[0].To-1, skip[1:]
 		case hidden:
 		case s.Is(i, "(") && s.Is(i+1, "SELECT", "WITH", "VALUES", "TABLE", "(") && s.Is(i-1, "FROM", "JOIN", "STRAIGHT_JOIN", "LATERAL", ",", "("):
 			d.columnList(s.Closing(i) + 1)

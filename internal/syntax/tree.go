@@ -20,8 +20,8 @@ import (
 	"myhub/internal/sqltext"
 )
 
-// MaxTokens bounds what the parser is given, which takes it about 350 bytes a token. Lists of
-// plain values do not count.
+// MaxTokens bounds what the parser is given, which takes it about 350 bytes a token. What is
+// omitted does not count.
 const MaxTokens = 200_000
 
 var (
@@ -43,7 +43,7 @@ type Tree struct {
 	tokens  []int32
 }
 
-// Parse reads a span as one statement. The source must not be TooComplex.
+// Parse reads a span as one statement. The source must have passed Measure.
 func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 	t := &Tree{Source: source}
 	if t.writeStandIn(span); len(t.tokens) > MaxTokens {
@@ -61,39 +61,6 @@ func Parse(source *sqltext.Source, span sqltext.Span) (*Tree, error) {
 		return t, checkSize(t.Root)
 	}
 	return t, nil
-}
-
-const (
-	// maxDepth is beyond what MySQL's own parser takes.
-	maxDepth = 4000
-	// maxNesting bounds the sum of all tokens' depths in parentheses, since each level may be scanned.
-	maxNesting = 100_000_000
-)
-
-// TooComplex reports a statement that is past the limits. Ask before anything walks its tokens.
-func TooComplex(s *sqltext.Source) bool {
-	var depth, sum int64
-	for i := range s.Tokens {
-		if text := s.Text(i); text == "(" || text == "{" {
-			depth++
-		} else if (text == ")" || text == "}") && depth > 0 {
-			depth--
-		}
-		if sum += depth; depth > maxDepth || sum > maxNesting {
-			return true
-		}
-	}
-	count := len(s.Tokens)
-	if count > MaxTokens {
-		span := s.All()
-		if s.Is(0, "EXPLAIN") && s.Is(1, "ROUTE") {
-			span.From = 2
-		}
-		for _, skipped := range omissions(s, span) {
-			count -= skipped.To - skipped.From
-		}
-	}
-	return count > MaxTokens
 }
 
 func parserMode(mode sqltext.Mode) (parsed tidb.SQLMode) {
@@ -132,7 +99,8 @@ func (t *Tree) TokenAt(offset int) int {
 
 func (t *Tree) writeStandIn(span sqltext.Span) {
 	var text strings.Builder
-	skip, disguised := omissions(t.Source, span), disguises(t.Source, span)
+	skip, _ := omissions(t.Source, span)
+	disguised := disguises(t.Source, span, skip)
 	for i := span.From; i < span.To && len(t.tokens) <= MaxTokens; i++ {
 		if len(skip) > 0 && i == skip[0].From {
 			i, skip = skip[0].To-1, skip[1:]
