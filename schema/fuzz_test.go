@@ -31,16 +31,16 @@ func FuzzConfiguration(f *testing.F) {
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		cfg, compiled, err := Load(path, time.Date(2025, 1, 31, 0, 0, 0, 0, time.UTC))
+		loaded, err := Load(path, time.Date(2025, 1, 31, 0, 0, 0, 0, time.UTC))
 		if err != nil {
-			if cfg != nil || !strings.HasPrefix(err.Error(), path+":") {
+			if loaded != nil || !strings.HasPrefix(err.Error(), path+":") {
 				t.Fatalf("the fault is not placed: %v", err)
 			}
 			return
 		}
-		for _, s := range cfg.Schemas {
+		for _, s := range loaded.Config.Schemas {
 			for _, table := range s.Tables {
-				if rule := compiled[table.Rule]; !table.Global && (rule == nil || len(rule.Parts()) == 0) || strings.HasPrefix(table.Name, conf.ReservedPrefix) {
+				if rule := loaded.Rules[table.Rule]; !table.Global && (rule == nil || len(rule.Parts()) == 0) || strings.HasPrefix(table.Name, conf.ReservedPrefix) {
 					t.Fatalf("table %q was accepted", table.Name)
 				}
 			}

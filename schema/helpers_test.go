@@ -90,12 +90,12 @@ func edited(t *testing.T, edits ...string) string {
 // catalog loads shopFile with each pair of edits made in turn.
 func (l *lab) catalog(edits ...string) *Catalog {
 	l.Helper()
-	cfg, compiled, err := Load(writeFile(l.T, l.names.Replace(edited(l.T, edits...))), time.Now())
+	loaded, err := Load(writeFile(l.T, l.names.Replace(edited(l.T, edits...))), time.Now())
 	l.must(err)
 	log := slog.New(slog.NewTextHandler(l.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
-	cluster := backend.NewCluster(cfg, slog.New(slog.DiscardHandler))
+	cluster := backend.NewCluster(loaded.Config, slog.New(slog.DiscardHandler))
 	l.Cleanup(cluster.Close)
-	return NewCatalog(cfg, compiled, cluster, log)
+	return NewCatalog(loaded.Config, loaded.Rules, cluster, log)
 }
 
 func (l *lab) start(edits ...string) *Catalog {

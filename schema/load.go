@@ -18,14 +18,21 @@ var (
 	someMariaDB = sqltext.Dialect{Version: 101100, MariaDB: true}
 )
 
+// Loaded is a configuration with what is compiled from it.
+type Loaded struct {
+	Config    *conf.Config
+	Rules     map[string]*rules.Rule
+	Blacklist *blacklist.Lists
+}
+
 // Load reads a configuration and checks all that needs no server. The error lists every fault, one a line.
-func Load(path string, now time.Time) (*conf.Config, map[string]*rules.Rule, error) {
+func Load(path string, now time.Time) (*Loaded, error) {
 	cfg, loadErr := conf.Load(path)
 	if cfg == nil {
-		return nil, nil, loadErr
+		return nil, loadErr
 	}
 	compiled, compileErr := rules.Compile(cfg.Rules, now)
-	_, blacklistErr := blacklist.Compile(cfg)
+	lists, blacklistErr := blacklist.Compile(cfg)
 	faults := []error{loadErr, compileErr, blacklistErr, rules.CheckTables(cfg.Schemas, compiled)}
 	for _, schema := range cfg.Schemas {
 		for _, table := range schema.Tables {
@@ -33,9 +40,9 @@ func Load(path string, now time.Time) (*conf.Config, map[string]*rules.Rule, err
 		}
 	}
 	if err := inFileOrder(faults); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return cfg, compiled, nil
+	return &Loaded{cfg, compiled, lists}, nil
 }
 
 func checkCreateSQL(schema conf.Schema, table conf.Table) error {

@@ -8,7 +8,7 @@ import (
 
 func loadEdited(t *testing.T, edits ...string) error {
 	t.Helper()
-	_, _, err := Load(writeFile(t, edited(t, append(edits, "{a}", "127.0.0.1:3306", "{b}", "127.0.0.1:3307", "{n}", "")...)), time.Now())
+	_, err := Load(writeFile(t, edited(t, append(edits, "{a}", "127.0.0.1:3306", "{b}", "127.0.0.1:3307", "{n}", "")...)), time.Now())
 	return err
 }
 

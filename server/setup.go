@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"time"
 
-	"myhub/blacklist"
 	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/session"
@@ -23,16 +22,14 @@ type setup struct {
 }
 
 // load reads and checks all that needs no server.
-func (s *Server) load() (next *setup, err error) {
-	next = &setup{Snapshot: &session.Snapshot{}}
-	if next.Config, next.rules, err = schema.Load(s.path, time.Now()); err != nil {
+func (s *Server) load() (*setup, error) {
+	loaded, err := schema.Load(s.path, time.Now())
+	if err != nil {
 		return nil, err
 	}
-	next.files = fingerprintOf(next.Config.Files)
-	if next.Blacklist, err = blacklist.Compile(next.Config); err != nil {
-		return nil, err
-	}
-	next.greeter, err = newGreeter(next.Config)
+	cfg := loaded.Config
+	next := &setup{Snapshot: &session.Snapshot{Config: cfg, Blacklist: loaded.Blacklist}, rules: loaded.Rules, files: fingerprintOf(cfg.Files)}
+	next.greeter, err = newGreeter(cfg)
 	return next, err
 }
 

@@ -32,10 +32,11 @@ var checkCommands = []command{{
 
 // check validates a configuration and explains it. It touches no server unless it is to connect.
 func check(out io.Writer, path string, connect bool) error {
-	cfg, compiled, err := schema.Load(path, time.Now())
+	loaded, err := schema.Load(path, time.Now())
 	if err != nil {
 		return err
 	}
+	cfg, compiled := loaded.Config, loaded.Rules
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%s is valid. The hub listens on %s.\n", path, cfg.Listen)
 	explainUsers(w, cfg.Users)

@@ -30,12 +30,12 @@ func (h *Hub) Check(t testing.TB, config Config) (string, error) {
 	if err := h.Configure(config); err != nil {
 		t.Fatal(err)
 	}
-	cfg, compiled, err := schema.Load(h.File(), time.Now())
+	loaded, err := schema.Load(h.File(), time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
 	var report strings.Builder
-	err = preflight.Run(t.Context(), &report, cfg, compiled)
+	err = preflight.Run(t.Context(), &report, loaded.Config, loaded.Rules)
 	return report.String(), err
 }
 
