@@ -21,7 +21,7 @@ const (
 )
 
 var errTooComplex = wire.Errorf(mysql.ER_TOO_BIG_SELECT,
-	"The statement has more than %d tokens outside lists of plain values, or nests them too deeply; divide it", syntax.MaxTokens)
+	"The statement has more than %d tokens outside lists of plain values and repeated rows, or nests them too deeply; divide it", syntax.MaxTokens)
 
 // Weight estimates what a statement's plan takes, and its execution.
 func Weight(s *sqltext.Statement) int {
