@@ -66,6 +66,7 @@ type Conn struct {
 	names      []byte // what columns point into
 	statements statementCache
 	promotion  promotion
+	scratch    scratch
 
 	closed   atomic.Bool
 	killable atomic.Bool

@@ -127,7 +127,7 @@ func (c *Conn) Taint() { c.tainted = true }
 
 // Reset drops everything that statements left on the connection.
 func (c *Conn) Reset() error {
-	c.tainted, c.programsOf = false, ""
+	c.tainted, c.programsOf, c.scratch = false, "", scratch{}
 	c.forgetStatements()
 	if err := c.command(mysql.COM_RESET_CONNECTION, ""); err != nil {
 		c.Close()

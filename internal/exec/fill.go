@@ -22,6 +22,7 @@ type filling struct {
 	*Call
 	workspace *workspace
 	copies    []*Copy
+	tables    []string
 	types     [][]*schema.Column
 
 	done []bool
@@ -143,7 +144,7 @@ func (f *filling) fetch(index int) error {
 	if err != nil {
 		return err
 	}
-	loader := newLoader(f.Call, f.workspace, CopyTable(index), cp, f.types[index])
+	loader := newLoader(f.Call, f.workspace, f.tables[index], cp, f.types[index])
 	wanted := f.wantedColumns(index)
 	for _, column := range wanted {
 		f.values[linkSource{index, column}] = map[string]bool{}

@@ -137,21 +137,29 @@ func (f *Finish) unlessFallback(err error) error {
 }
 
 func (f *Finish) create(c *Call, w *workspace, types [][]*schema.Column, keepUnique bool) error {
-	statements := make([]string, len(f.Uses))
+	if c.scope.Access != xa.Write && f.Staging == nil && !f.CallsStored {
+		w.kept = w.Scratch()
+	}
+	var statements []string
 	for use, index := range f.Uses {
-		c.copies = append(c.copies, copyName{f.table(use), f.Copies[index]})
 		keys := f.Copies[index].Keys
 		if c.Settings.Get("sql_safe_updates") == "1" {
 			keys = slices.Concat(keys, f.Copies[index].SafeKeys)
 		}
-		statements[use] = w.create(f.table(use)) + f.Copies[index].definition(types[index], keys, keepUnique)
+		name, definition := f.table(use), f.Copies[index].definition(types[index], keys, keepUnique)
+		if w.kept != nil {
+			name = keptName(name, definition)
+		}
+		c.copies, statements = append(c.copies, copyName{name, f.Copies[index]}), w.provide(statements, name, definition)
 	}
 	if f.Staging != nil {
 		types, _ := f.Staging.columnTypes(c) // all are known
 		c.copies = append(c.copies, copyName{StagingTable, f.Staging})
 		statements = append(statements, w.create(StagingTable)+f.Staging.definition(types, nil, true))
 	}
-	return w.Exec(statements...)
+	err := w.Exec(statements...)
+	w.ready = err == nil
+	return err
 }
 
 // check has the server look at the statement before any row is moved.
@@ -170,7 +178,10 @@ func (f *Finish) check(c *Call, w *workspace) error {
 }
 
 func (f *Finish) fill(c *Call, w *workspace, types [][]*schema.Column) error {
-	rows := filling{Call: c, workspace: w, copies: f.Copies, types: types}
+	rows := filling{Call: c, workspace: w, copies: f.Copies, types: types, tables: make([]string, len(f.Copies))}
+	for use, index := range slices.Backward(f.Uses) {
+		rows.tables[index] = c.copies[use].name
+	}
 	var err error
 	if len(f.Copies) == 1 {
 		err = rows.run()
@@ -178,9 +189,9 @@ func (f *Finish) fill(c *Call, w *workspace, types [][]*schema.Column) error {
 		err = c.consistently(min(c.scope.Access, xa.Lock), rows.run)
 	}
 	for use, index := range f.Uses {
-		if name := f.table(use); err == nil && name != CopyTable(index) {
+		if name := c.copies[use].name; err == nil && name != rows.tables[index] {
 			columns := f.Copies[index].columnList()
-			clone := "INSERT INTO " + w.node.Table(name) + " (" + columns + ") SELECT " + columns + " FROM " + w.node.Table(CopyTable(index))
+			clone := "INSERT INTO " + w.node.Table(name) + " (" + columns + ") SELECT " + columns + " FROM " + w.node.Table(rows.tables[index])
 			err = w.run(backend.Request{SQL: []byte(clone)})
 		}
 	}
@@ -212,10 +223,10 @@ type finalNames struct {
 }
 
 func (n finalNames) Fill(out *sqltext.Output, slot sqltext.Slot) {
-	if name := n.finish.table(int(slot.Index)); n.call.explaining {
-		out.SQL = append(out.SQL, name[len("_myhub_"):]...)
+	if n.call.explaining {
+		out.SQL = append(out.SQL, n.finish.table(int(slot.Index))[len("_myhub_"):]...)
 	} else {
-		out.SQL = append(out.SQL, n.finish.Node.Table(name)...)
+		out.SQL = append(out.SQL, n.finish.Node.Table(n.call.copies[slot.Index].name)...)
 	}
 }
 

@@ -12,9 +12,12 @@ import (
 // transaction, where MySQL allows no temporary tables.
 type workspace struct {
 	*backend.Conn
-	borrower *backend.Borrower
-	node     *backend.Node
-	tables   []string
+	call   *Call
+	node   *backend.Node
+	tables []string
+	// kept is the connection's Scratch, if these tables may be among them. They all exist once ready is set.
+	kept  map[string]int64
+	ready bool
 	// retested has the warnings of conditions that the finishing statement tests again.
 	retested []wire.Warning
 }
@@ -27,7 +30,7 @@ func (c *Call) openWorkspace(node *backend.Node, settings *backend.Settings) (*w
 	if err != nil {
 		return nil, err
 	}
-	return &workspace{Conn: conn, borrower: c.Borrower, node: node}, nil
+	return &workspace{Conn: conn, call: c, node: node}, nil
 }
 
 // create is the start of the statement that makes a table, which close will drop.
@@ -50,10 +53,17 @@ func (w *workspace) run(request backend.Request) error {
 
 func (w *workspace) close() {
 	_ = w.Abandon()
-	if len(w.tables) > 0 && !w.Closed() && w.Exec("DROP TEMPORARY TABLE IF EXISTS "+strings.Join(w.tables, ",")) != nil {
+	spent := w.tables
+	if w.kept != nil && w.ready && !w.Closed() {
+		spent = w.keep(w.call.moved)
+	}
+	for _, table := range spent {
+		delete(w.kept, table)
+	}
+	if len(spent) > 0 && !w.Closed() && w.Exec("DROP TEMPORARY TABLE IF EXISTS "+strings.Join(spent, ",")) != nil {
 		w.Close()
 	}
-	w.borrower.Return(w.Conn)
+	w.call.Borrower.Return(w.Conn)
 }
 
 // withoutModes returns the settings with some flags of sql_mode off. The modes that stand for
