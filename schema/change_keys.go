@@ -81,9 +81,8 @@ func (c *changer) makeKeyTables(d *Definition, indexes []Index) (tables []keyTab
 
 func (c *changer) gatherKeys(part Part, tables []keyTable) error {
 	for _, table := range tables {
-		from := &reading{definition: &Definition{Columns: table.columns}, quoted: part.Quoted}
 		err := c.on(part.Node, fillSettings, func(source *backend.Conn) error {
-			return copyRows(source, from, table.place, func(insert string) error { return send(c.spare, insert) })
+			return copyRows(source, table.columns, part.Quoted, table.place, func(insert string) error { return send(c.spare, insert) })
 		})
 		if err != nil {
 			return err

@@ -24,6 +24,12 @@ func (d *Definition) Column(name string) int {
 	return slices.IndexFunc(d.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+// GeneratesByZone reports whether a generated column may depend on the time zone of the session that
+// wrote the row. A copy of the row then need not get the same value.
+func (d *Definition) GeneratesByZone() bool {
+	return slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Generates && c.Class() == Timestamp })
+}
+
 // placement is the signature of the way that rows are placed, or "" for a table without a rule.
 func (d *Definition) placement() string {
 	if d.Placement == nil {

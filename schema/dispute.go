@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 )
 
 const (
@@ -113,7 +113,7 @@ func (p *plan) storedDispute(ctx context.Context) (cause string, err error) {
 	if err != nil || len(result.Rows) == 0 {
 		return "", err
 	}
-	if format, _ := strconv.Atoi(string(result.Rows[0][0])); format > disputesFormat {
+	if format := wire.Number[int](result.Rows[0][0]); format > disputesFormat {
 		return "", newerFormatError{table: disputesTable, format: format, known: disputesFormat}
 	}
 	return string(result.Rows[0][1]), nil

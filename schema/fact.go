@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 )
 
 const (
@@ -112,13 +112,13 @@ func (c *Catalog) readFacts(conn *backend.Conn, n *node, condition string) (map[
 	}
 	found := make(map[factKey]fact, len(result.Rows))
 	for _, row := range result.Rows {
-		if format, _ := strconv.Atoi(string(row[0])); format > factsFormat {
+		if format := wire.Number[int](row[0]); format > factsFormat {
 			return nil, newerFormatError{table: factsTable, format: format, known: factsFormat}
 		} else if len(row) < 6 {
 			return nil, fmt.Errorf("its table %s was not made by a hub", factsTable)
 		}
 		key, one := factKey{logicalName{string(row[1]), string(row[2])}, string(row[3])}, fact{state: string(row[5])}
-		one.revision, _ = strconv.ParseInt(string(row[4]), 10, 64)
+		one.revision = wire.Number[int64](row[4])
 		if key.subject == aboutRule {
 			if err := json.Unmarshal(row[5], &one.history); err != nil {
 				return nil, fmt.Errorf("its table %s is damaged: %w", factsTable, err)

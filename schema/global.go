@@ -3,19 +3,16 @@ package schema
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
-	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 )
 
 const (
-	copyBatchBytes = 256 << 10
-	copyTimeout    = 10 * time.Minute
+	copyTimeout = 10 * time.Minute
 	// locking makes a read wait for the transactions that have written the rows, of any hub.
 	locking = " LOCK IN SHARE MODE"
 )
@@ -43,7 +40,7 @@ func (j creationJob) copyGlobal(ctx context.Context) error {
 		if err := source.Meet(backend.Need{Settings: backend.OwnSettings.With("innodb_lock_wait_timeout", "10")}); err != nil {
 			return err
 		}
-		return copyRows(source, &reading{definition: j.live.definition, quoted: j.live.quoted + locking}, scratch, run)
+		return copyRows(source, j.live.definition.Columns, j.live.quoted+locking, scratch, run)
 	})
 	if err == nil {
 		err = run("RENAME TABLE " + scratch.quoted() + " TO " + final.quoted())
@@ -81,7 +78,7 @@ func (t *Table) alignCopy(ctx context.Context, from, to Part) error {
 	if err := send(target, "DELETE FROM "+to.Quoted); err != nil {
 		return err
 	}
-	if err := copyRows(source, &reading{definition: d, quoted: from.Quoted + locking}, t.Schema.catalog.placeOf(to), func(insert string) error { return send(target, insert) }); err != nil {
+	if err := copyRows(source, d.Columns, from.Quoted+locking, t.Schema.catalog.placeOf(to), func(insert string) error { return send(target, insert) }); err != nil {
 		return err
 	}
 	return target.Exec("COMMIT")
@@ -122,58 +119,4 @@ func (p *plan) alignGainedCopies(ctx context.Context) {
 			p.log.Error("a new copy of a global table may lack this hub's writes; run `myhub verify`", "table", p.String(), "node", part.Node.Name, "cause", err)
 		}
 	}
-}
-
-func copyRows(source *backend.Conn, from *reading, to place, insert func(string) error) error {
-	var names, values, introducers []string
-	for _, c := range from.definition.Columns {
-		if !c.Generated {
-			value, introducer := c.exactValue()
-			names, values, introducers = append(names, sqltext.QuoteName(c.Name)), append(values, value), append(introducers, introducer)
-		}
-	}
-	if err := source.Post("SELECT " + strings.Join(values, ",") + " FROM " + from.quoted); err != nil {
-		return err
-	}
-	columns, err := source.Next()
-	head := "INSERT INTO " + to.quoted() + " (" + strings.Join(names, ",") + ") VALUES "
-	var batch []byte
-	for more := true; more && err == nil; {
-		var row []byte
-		var cells []wire.Cell
-		row, err = source.Row()
-		if more = row != nil; more {
-			cells, err = wire.Text.SplitRow(columns, row, nil)
-			batch = append(appendRow(batch, cells, introducers), ',')
-		}
-		if err == nil && len(batch) > 0 && (!more || len(batch) > copyBatchBytes) {
-			err, batch = insert(head+string(batch[:len(batch)-1])), batch[:0]
-		}
-	}
-	return err
-}
-
-// exactValue selects a column so that its text, after the introducer, stores the same value again.
-func (c *Column) exactValue() (sql, introducer string) {
-	name := sqltext.QuoteName(c.Name)
-	switch class := c.Class(); {
-	case class == Float: // as text it would lose digits
-		return name + "+0e0", ""
-	case c.Collation != "", class == Bytes, class == LongBytes, class == Bit, class == Geometry, c.typeName() == "vector":
-		return "CAST(" + name + " AS BINARY)", "_binary"
-	default:
-		return name, ""
-	}
-}
-
-func appendRow(b []byte, cells []wire.Cell, introducers []string) []byte {
-	separator := byte('(')
-	for i, cell := range cells {
-		if b, separator = append(b, separator), ','; cell == nil {
-			b = append(b, "NULL"...)
-		} else {
-			b = sqltext.AppendEscaped(append(b, introducers[i]...), cell)
-		}
-	}
-	return append(b, ')')
 }

@@ -3,11 +3,11 @@ package schema
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"myhub/conf"
 	"myhub/internal/backend"
+	"myhub/internal/wire"
 )
 
 const (
@@ -66,7 +66,7 @@ func (t *Table) Reports(ctx context.Context, self string) (reports []Report, err
 			hubs, literal(m.ID), literal(self), reportLife.Microseconds()))
 		for i := 0; err == nil && i < len(result.Rows); i++ {
 			row := result.Rows[i]
-			if format, _ := strconv.Atoi(string(row[3])); format > hubsFormat {
+			if format := wire.Number[int](row[3]); format > hubsFormat {
 				return newerFormatError{table: hubsTable, format: format, known: hubsFormat}
 			}
 			reports = append(reports, Report{Hub: string(row[0]), Attempt: string(row[1]), Objection: string(row[2])})

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 )
 
 const (
@@ -162,12 +162,12 @@ func (c *Catalog) readObjects(conn *backend.Conn, n *node) error {
 	}
 	for _, row := range result.Rows {
 		var o object
-		if format, _ := strconv.Atoi(string(row[0])); format > objectsFormat {
+		if format := wire.Number[int](row[0]); format > objectsFormat {
 			return newerFormatError{table: objectsTable, format: format, known: objectsFormat}
 		} else if len(row) < 5 || json.Unmarshal(row[4], &o) != nil {
 			return fmt.Errorf("its table %s was not made by a hub", objectsTable)
 		}
-		o.revision, _ = strconv.ParseInt(string(row[3]), 10, 64)
+		o.revision = wire.Number[int64](row[3])
 		if s := c.byName.exact[string(row[1])]; s != nil {
 			s.learn(string(row[2]), o)
 		}

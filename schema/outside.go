@@ -1,6 +1,12 @@
 package schema
 
-import "myhub/internal/backend"
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"myhub/internal/backend"
+)
 
 // ReadOutside reads the columns and indexes of any table, and its CREATE statement without the
 // AUTO_INCREMENT counter. It needs only the right to select from it.
@@ -15,4 +21,27 @@ func ReadOutside(conn *backend.Conn, quotedTable string) (d *Definition, text st
 		err = d.readIndexes(conn, quotedTable)
 	}
 	return d, counterOption.ReplaceAllString(created.text, "$1"), err
+}
+
+// wideCharsets have characters that a definition prints as question marks.
+var wideCharsets = []string{"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"}
+
+// MendMembers recovers the members of ENUM and SET columns that ReadOutside got misprinted. If there
+// may be any, it needs the right to create temporary tables.
+func (d *Definition) MendMembers(ctx context.Context, server *backend.Server, quotedTable string) error {
+	for i, c := range d.Columns {
+		doubtful := c.isBinary() || strings.Contains(c.Type, "?") && slices.Contains(wideCharsets, c.Charset())
+		if !doubtful || c.Class() != Enum && c.Class() != Set {
+			continue
+		}
+		conn, err := server.Dedicated(ctx)
+		if err != nil {
+			return err
+		}
+		err = mendMisprints(conn, quotedTable, d.Columns[i:i+1])
+		if conn.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -171,7 +170,7 @@ func (d *Definition) readIndexes(conn *backend.Conn, quoted string) error {
 			})
 		}
 		index := &d.Indexes[len(d.Indexes)-1]
-		prefix, _ := strconv.Atoi(string(row[subPart]))
+		prefix := wire.Number[int](row[subPart])
 		index.Parts = append(index.Parts, IndexPart{Column: d.Column(string(row[columnName])), Prefix: prefix})
 	}
 	return nil

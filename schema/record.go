@@ -177,7 +177,7 @@ func readRecords(conn *backend.Conn, n *node, condition string) ([]keptRecord, e
 	}
 	records := make([]keptRecord, len(result.Rows))
 	for i, row := range result.Rows {
-		if format, _ := strconv.Atoi(string(row[0])); format > layoutFormat {
+		if format := wire.Number[int](row[0]); format > layoutFormat {
 			return nil, newerFormatError{table: layoutTable, format: format, known: layoutFormat}
 		}
 		r := &records[i]
@@ -190,7 +190,7 @@ func readRecords(conn *backend.Conn, n *node, condition string) ([]keptRecord, e
 		}
 		numbers := row[1+len(texts):]
 		r.retired, r.here = string(numbers[0]) != "0", string(numbers[2]) != "0"
-		r.revision, _ = strconv.ParseInt(string(numbers[1]), 10, 64)
+		r.revision = wire.Number[int64](numbers[1])
 	}
 	return records, nil
 }

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"myhub/conf"
 	"myhub/internal/backend"
 	"myhub/internal/clock"
+	"myhub/internal/wire"
 	"myhub/rules"
 )
 
@@ -136,7 +136,7 @@ func (c *Catalog) checkClock(conn *backend.Conn) error {
 	if err != nil {
 		return err
 	}
-	seconds, _ := strconv.ParseInt(string(result.Rows[0][0]), 10, 64)
+	seconds := wire.Number[int64](result.Rows[0][0])
 	if c.now.After(time.Unix(seconds, 0).Add(clockSlack)) {
 		return errors.New("the hub's clock is ahead of the server's")
 	}

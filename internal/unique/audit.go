@@ -49,7 +49,7 @@ func (k *Key) In(part schema.Part, tag string) Listing {
 
 // Claims lists the holder of each value. It is nil unless every row should have a claim by now.
 func (k *Key) Claims(ctx context.Context) (*Listing, error) {
-	rows, err := query(ctx, k.Node, "SELECT 1 FROM "+k.Node.Table(listTable)+" WHERE filled AND claims = "+sqltext.QuoteBytes([]byte(k.claims)))
+	rows, err := query(ctx, k.Node, "SELECT 1 FROM "+k.Node.Table(listTable)+" WHERE filled = 1 AND claims = "+sqltext.QuoteBytes([]byte(k.claims)))
 	if wire.Code(err) == mysql.ER_NO_SUCH_TABLE {
 		return nil, nil
 	} else if err != nil || len(rows) == 0 {
@@ -161,7 +161,7 @@ func (m *Merge) advance(ctx context.Context) (more bool, err error) {
 	if len(ends.Rows) == 0 {
 		return false, m.judge(nil)
 	}
-	end := m.reached[number(ends.Rows[0][0])]
+	end := m.reached[wire.Number[int](ends.Rows[0][0])]
 	if err := m.judge(end); err != nil {
 		return false, err
 	}
@@ -173,7 +173,7 @@ func (m *Merge) advance(ctx context.Context) (more bool, err error) {
 	err = m.Conn.Exec("DELETE " + m.window + m.between(m.settled, end))
 	for _, row := range ends.Rows {
 		if err == nil {
-			err = m.load(ctx, number(row[0]))
+			err = m.load(ctx, wire.Number[int](row[0]))
 		}
 	}
 	m.settled = end
@@ -205,7 +205,7 @@ func (m *Merge) judge(end Value) error {
 		for _, row := range result.Rows {
 			values, after = append(values, row[:width]), row[:width]
 			for listing := range strings.SplitSeq(string(row[width]), ",") {
-				listings = append(listings, number([]byte(listing)))
+				listings = append(listings, wire.Number[int]([]byte(listing)))
 			}
 		}
 		slices.Sort(listings)
@@ -213,9 +213,4 @@ func (m *Merge) judge(end Value) error {
 			return err
 		}
 	}
-}
-
-func number(text wire.Cell) int {
-	n, _ := strconv.Atoi(string(text)) // the hub wrote it
-	return n
 }
