@@ -37,6 +37,8 @@ func TestMigratingFromOneServer(t *testing.T) {
 		if err := hub.Reload(t, hubtest.Config{Tables: hubtest.Table("orders", "id", "hash4", columns)}); err != nil {
 			t.Fatal(err)
 		}
+		expectVerify(t, hub, false, "-repair", "taken for the original of an import")
+		old.Expect("SELECT COUNT(*) FROM orders", "2")
 		if out, err := hub.Command(t, "import", "h1.{schema}_main.orders", "{schema}.orders"); err != nil {
 			t.Fatal(err, out)
 		}
@@ -48,6 +50,8 @@ func TestMigratingFromOneServer(t *testing.T) {
 		app := hub.Connect(t)
 		app.Must("DELETE FROM orders WHERE id = 2")
 		expectVerify(t, hub, false, "-repair", "if that table is an old copy")
+		old.Must("DELETE FROM orders WHERE id <> 2") // so that they have no row in common
+		expectVerify(t, hub, false, "-repair", "taken for the original of an import")
 		old.Must("RENAME TABLE orders TO orders_before")
 		expectVerify(t, hub, true, "")
 		app.Expect("SELECT id FROM orders ORDER BY id", "1; 3")

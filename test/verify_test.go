@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"myhub/internal/hubtest"
+	"myhub/internal/sandbox"
 )
 
 // expectVerify runs the command, and looks for each phrase in what it prints.
@@ -34,17 +35,18 @@ func TestVerifyRepairsPlaces(t *testing.T) {
 	const columns = `id BIGINT UNSIGNED PRIMARY KEY, f FLOAT, d DOUBLE, n DECIMAL(30,10), b BIT(9), e ENUM('a','b'), s SET('x','y'), y YEAR,
 		ts TIMESTAMP(6) NULL, dt DATETIME(3), tm TIME(2), j JSON, l VARCHAR(9) CHARACTER SET latin1, w TEXT CHARACTER SET utf16, bl LONGBLOB, g POINT, twice DOUBLE AS (d / 2)`
 	config := hubtest.Config{Tables: hubtest.Table("kinds", "id", "hash4", columns) + hubtest.Table("heap", "k", "hash4", "k INT, v INT") +
-		hubtest.Table("pairs", "k", "hash4", "k INT, name VARCHAR(9), v INT, PRIMARY KEY (k, name)")}
+		hubtest.Table("pairs", "k", "hash4", "k INT, name VARCHAR(9), v INT, PRIMARY KEY (k, name)") +
+		hubtest.Table("fragile", "id", "hash4", "id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED, wide LONGTEXT CHARACTER SET utf32")}
 	hubtest.EachOwn(t, config, func(t *testing.T, hub *hubtest.Hub) {
 		n1, n2, app := hub.Node(t, "n1"), hub.Node(t, "n2"), hub.Connect(t)
-		expectVerify(t, hub, true, "", "clean: 3 tables")
+		expectVerify(t, hub, true, "", "clean: 4 tables")
 
 		n1.Must("SET sql_mode = 'ALLOW_INVALID_DATES'", `INSERT INTO kinds_0 (id, f, d, n, b, e, s, y, ts, dt, tm, j, l, w, bl, g) VALUES
 			(18446744073709551615, 1.2345678, 1e-300, -1.0000000001, 257, 'b', 'x,y', 2155, '2021-10-31 01:30:00.000001', '2020-02-31 01:02:03.004', '-838:59:58.99',
 			 '{"a": 1.0}', _latin1 X'E9275C', '😀', REPEAT(X'00275CFF', 100000), POINT(1, 2)),
-			(2, -0e0, NULL, 0, 0, 'none', '', 0, 0, 0, 0, 'null', '', '', '', NULL)`,
+			(2, -0e0, NULL, 0, 0, 'none', '', 0, 0, 0, 0, JSON_ARRAY(DATE'2024-01-02', _binary'b'), '', '', '', NULL)`,
 			"INSERT INTO kinds_0 (id) SELECT i + 100 FROM "+countTo(1200))
-		const everything = "SELECT id, f + 0e0, d, n, b + 0, e + 0, s, y, ts, dt, tm, j, HEX(l), HEX(w), SHA1(bl), HEX(g), twice FROM kinds ORDER BY id"
+		const everything = "SELECT id, f + 0e0, d, n, b + 0, e + 0, s, y, ts, dt, tm, j, JSON_TYPE(JSON_EXTRACT(j, '$[0]')), JSON_TYPE(JSON_EXTRACT(j, '$[1]')), HEX(l), HEX(w), SHA1(bl), HEX(g), twice FROM kinds ORDER BY id"
 		before := app.Must(everything).String()
 		expectVerify(t, hub, false, "{schema}.kinds", "902 rows in the wrong sub-table", "id=2 is in n1.kinds_0, and belongs in n2.kinds_2", "1202 rows in 4 sub-tables")
 		expectVerify(t, hub, true, "-repair {schema}.kinds", "moved 902 rows", "1202 rows in 4 sub-tables")
@@ -62,6 +64,15 @@ func TestVerifyRepairsPlaces(t *testing.T) {
 		expectVerify(t, hub, false, "-repair {schema}.pairs", "moved 1 row", "deleted 1 row", "3 rows that -repair did not move", "3 values of unique keys")
 		n1.Expect("SELECT name, v FROM pairs_1 ORDER BY name", "CASE,1; null,0; other,2")
 		n2.Expect("SELECT COUNT(*) FROM pairs_2", "5")
+
+		n1.Must("SET time_zone = '+05:30'", "INSERT INTO fragile_0 (id, at) VALUES (1, '2024-01-02 01:00:00'), (2, '2024-01-02 12:00:00')")
+		expectVerify(t, hub, false, "-repair {schema}.fragile", "moved 1 row", "id=1 is in n1.fragile_0, and belongs in n1.fragile_1: a column generated from a TIMESTAMP")
+		app.Expect("SELECT DISTINCT day FROM fragile", "2024-01-02")
+		if hub.Flavor == sandbox.MariaDB { // whose packets are the smaller
+			n1.Must("INSERT INTO fragile_0 (id, wide) VALUES (3, REPEAT('w', @@max_allowed_packet DIV 4 + 1))")
+			expectVerify(t, hub, false, "-repair {schema}.fragile", "id=3 is in n1.fragile_0, and belongs in n2.fragile_3: A stored value is larger")
+			app.Expect("SELECT COUNT(wide) FROM fragile", "1")
+		}
 
 		n1.Must("DELETE FROM pairs_1", "INSERT INTO pairs_1 VALUES (0, 'a', 1)", "CREATE TRIGGER wipe AFTER DELETE ON pairs_1 FOR EACH ROW DELETE FROM heap_0")
 		expectVerify(t, hub, false, "-repair {schema}.pairs", "would fire a trigger of n1.pairs_1")

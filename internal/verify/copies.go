@@ -2,11 +2,11 @@ package verify
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"myhub/internal/sqltext"
 	"myhub/internal/unique"
+	"myhub/internal/wire"
 	"myhub/xa"
 )
 
@@ -62,7 +62,7 @@ func (a *audit) sumCopies(access xa.Access, lock string) (tags, error) {
 				return err
 			}
 			if sums[i] = fmt.Appendf(nil, "%s", rows[0]); i == 0 {
-				a.rows, _ = strconv.ParseInt(string(rows[0][0]), 10, 64)
+				a.rows = wire.Number[int64](rows[0][0])
 			}
 		}
 		return nil

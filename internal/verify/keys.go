@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"myhub/conf"
@@ -26,7 +25,7 @@ func (t transaction) probe(k *unique.Key, l unique.Listing, values []unique.Valu
 	rows, err := t.read(l.Node, access, sql)
 	found := make([]wire.Cell, len(values))
 	for _, row := range rows {
-		i, _ := strconv.Atoi(string(row[0]))
+		i := wire.Number[int](row[0])
 		found[i] = row[1]
 	}
 	return found, err

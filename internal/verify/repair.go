@@ -17,11 +17,7 @@ import (
 	"myhub/xa"
 )
 
-const (
-	insertBytes = 256 << 10
-	// Errors of a CHECK constraint on each kind of server.
-	errNumberCheckMySQL, errNumberCheckMariaDB = 3819, 4025
-)
+const insertBytes = 256 << 10
 
 // A row has every column as its Transfer reads it, and then its stored rule key.
 type row = []wire.Cell
@@ -153,15 +149,20 @@ func (r *repair) move(rows []row, home int) error {
 		if err != nil {
 			return err
 		}
-		fresh = slices.DeleteFunc(slices.Clone(rows), func(mine row) bool {
-			return slices.ContainsFunc(present, func(theirs row) bool { return r.identical(mine, theirs) })
-		})
-		if len(rows)-len(fresh) < len(present) {
+		if fresh = r.notAmong(rows, present); len(rows)-len(fresh) < len(present) {
 			return obstacle{errors.New("a different row has the same key there")}
 		}
 	}
 	if err := r.insert(to, fresh); err != nil {
 		return err
+	}
+	if r.Definition.GeneratesByZone() {
+		arrived, err := r.lock(to, matching)
+		if err != nil {
+			return err
+		} else if len(r.notAmong(fresh, arrived)) > 0 {
+			return obstacle{errors.New("a column generated from a TIMESTAMP would get another value; insert it there under the time_zone that wrote it")}
+		}
 	}
 	if err := r.claim(rows, home); err != nil {
 		return err
@@ -195,13 +196,20 @@ func (r *repair) refuseTriggers(part schema.Part) error {
 	return nil
 }
 
-func (r *repair) identical(a, b row) bool {
-	for i := range r.Definition.Columns {
-		if !r.Definition.Columns[i].Generated && (!bytes.Equal(a[i], b[i]) || (a[i] == nil) != (b[i] == nil)) {
-			return false
+// notAmong lists the rows of which the others have no identical copy.
+func (r *repair) notAmong(rows, others []row) []row {
+	byZone := r.Definition.GeneratesByZone()
+	identical := func(a, b row) bool {
+		for i := range r.Definition.Columns {
+			if (byZone || !r.Definition.Columns[i].Generated) && (!bytes.Equal(a[i], b[i]) || (a[i] == nil) != (b[i] == nil)) {
+				return false
+			}
 		}
+		return true
 	}
-	return true
+	return slices.DeleteFunc(slices.Clone(rows), func(mine row) bool {
+		return slices.ContainsFunc(others, func(theirs row) bool { return identical(mine, theirs) })
+	})
 }
 
 func (r *repair) insert(to schema.Part, rows []row) error {
@@ -217,6 +225,9 @@ func (r *repair) insert(to schema.Part, rows []row) error {
 		for first := true; len(rows) > 0 && (first || len(sql) < insertBytes); rows, first = rows[1:], false {
 			separator := byte('(')
 			for _, i := range stored {
+				if err := r.transfers[i].Check(rows[0][i]); err != nil {
+					return obstacle{err}
+				}
 				sql, separator = r.transfers[i].AppendValue(append(sql, separator), rows[0][i]), ','
 			}
 			sql = append(sql, "),"...)
@@ -224,13 +235,10 @@ func (r *repair) insert(to schema.Part, rows []row) error {
 		if len(sql) >= to.Node.Server.Info().MaxAllowedPacket {
 			return obstacle{fmt.Errorf("it is larger than the max_allowed_packet of %s", to.Node.Server.Name)}
 		}
-		switch _, err := r.write(to.Node, string(sql[:len(sql)-1])); wire.Code(err) {
-		case mysql.ER_DUP_ENTRY, mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, errNumberCheckMySQL, errNumberCheckMariaDB:
+		if _, err := r.write(to.Node, string(sql[:len(sql)-1])); wire.Code(err) == mysql.ER_DUP_ENTRY || wire.RefusesRow(err) {
 			return obstacle{fmt.Errorf("%q", wire.AsError(err).Message)}
-		default:
-			if err != nil {
-				return err
-			}
+		} else if err != nil {
+			return err
 		}
 	}
 	return nil

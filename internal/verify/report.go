@@ -55,7 +55,7 @@ var wordings = map[kind]struct{ noun, text, advice string }{
 		"widen the rule, reload and run verify -repair; or change or delete these rows on their servers"},
 	unmovable: {"row", "%s that -repair did not move", "remove the cause on the servers, and run verify -repair"},
 	namesakeLeft: {"", "the proxyDataBase has a table of the same name with rows that -repair does not take",
-		"if that table is an old copy, rename or drop it; otherwise remove the cause there, and run verify -repair"},
+		"if that table is an old copy, rename or drop it; otherwise import it, or remove the cause there and run verify -repair"},
 	yearPeriods: {"", `the rows lie as sgoby/myhub placed them, taking a rowLimit in "ym" for years`,
 		`to leave them there, write "y" in place of "ym" in the rule's rowLimit, reload and verify again`},
 	duplicate: {"value", "%s of unique keys in more than one sub-table",

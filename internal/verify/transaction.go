@@ -83,18 +83,13 @@ func (t transaction) read(node *backend.Node, access xa.Access, sql string) (row
 
 // eachRow reads the reply to a query that has been sent. The cells are the caller's to keep.
 func eachRow(conn *backend.Conn, take func(row []wire.Cell, size int) error) error {
-	columns, err := conn.Next()
-	for err == nil {
-		var packet []byte
-		if packet, err = conn.Row(); packet == nil {
-			break
+	return schema.EachRow(conn, func(columns []wire.Column, packet []byte) error {
+		row, err := wire.Text.SplitRow(columns, bytes.Clone(packet), nil)
+		if err != nil {
+			return err
 		}
-		var row []wire.Cell
-		if row, err = wire.Text.SplitRow(columns, bytes.Clone(packet), nil); err == nil {
-			err = take(row, len(packet))
-		}
-	}
-	return err
+		return take(row, len(packet))
+	})
 }
 
 func isLocked(err error) bool {
@@ -107,7 +102,7 @@ type obstacle struct{ error }
 
 func concernsRows(err error) bool {
 	_, isObstacle := errors.AsType[obstacle](err)
-	return isObstacle || isLocked(err) || errors.Is(err, errBatchTooLarge)
+	return isObstacle || isLocked(err) || errors.Is(err, errBatchTooLarge) || wire.Code(err) == schema.ErrValueTooLarge.Code
 }
 
 // divide runs work on the items, and on ever fewer of them while some row is in its way. An item
