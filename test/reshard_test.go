@@ -367,16 +367,22 @@ func reshardKeysAndIDs(t *testing.T, flavor sandbox.Flavor) {
 }
 
 func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
+	const (
+		oddOnes = ", doc JSON INVISIBLE, mood ENUM('😀','😢') COLLATE utf8mb4_bin INVISIBLE, zero FLOAT INVISIBLE"
+		setOdd  = " SET doc = JSON_ARRAY(DATE'2024-01-02', _binary'b', 1.50), mood = 2, zero = -0e0"
+		readOdd = "SELECT DISTINCT doc, JSON_TYPE(JSON_EXTRACT(doc, '$[0]')), JSON_TYPE(JSON_EXTRACT(doc, '$[1]')), mood, zero FROM "
+	)
 	config := hubtest.Config{
-		Tables: hubtest.GlobalTable("kinds", "id INT PRIMARY KEY") + hubtest.Table("things", "id", "hash4",
-			"id INT PRIMARY KEY, kind INT, CONSTRAINT known FOREIGN KEY (kind) REFERENCES kinds (id), CONSTRAINT small CHECK (id < 100)"),
+		Tables: hubtest.GlobalTable("kinds", "id INT PRIMARY KEY"+oddOnes) + hubtest.Table("things", "id", "hash4",
+			"id INT PRIMARY KEY, kind INT"+oddOnes+", CONSTRAINT known FOREIGN KEY (kind) REFERENCES kinds (id), CONSTRAINT small CHECK (id < 100)"),
 		Rules: `<rule name="wider" ruleType="hash" maxLen="4">
 			<shard nodeDataBase="n1" between="0-2"/><shard nodeDataBase="n2" between="2-3"/><shard nodeDataBase="spare" between="3-4"/></rule>`,
 	}
 	hub := hubtest.Start(t, flavor, config)
 	twin := hub.Twin(t, config)
 	c, other := hub.Connect(t), twin.Connect(t)
-	c.Must("INSERT INTO kinds VALUES (1), (2)", "INSERT INTO things VALUES (0, 1), (2, 1), (3, 2), (7, 1)")
+	c.Must("INSERT INTO kinds VALUES (1), (2)", "INSERT INTO things VALUES (0, 1), (2, 1), (3, 2), (7, 1)", "UPDATE kinds"+setOdd, "UPDATE things"+setOdd)
+	odd := hub.Node(t, "n1").Must(readOdd + "things_0").String()
 
 	outcome := reshardAside(t, hub, "things", "wider")
 	awaitValue(t, hub.Node(t, "spare"), "SELECT COUNT(*) FROM kinds", "2")
@@ -387,6 +393,8 @@ func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
 	}
 	expectSaid(t, out, "3 sub-tables stay")
 	hub.Node(t, "spare").Expect("SELECT id FROM things_3 ORDER BY id", "3; 7")
+	hub.Node(t, "spare").Expect(readOdd+"things_3", odd)
+	hub.Node(t, "spare").Expect(readOdd+"kinds WHERE id = 1", odd)
 	expectTablesLike(t, hub, "n2", "things_2|_myhub_old_.*", 2)
 	other.Must("INSERT INTO things VALUES (11, 3)", "DELETE FROM things WHERE id = 3", "DELETE FROM kinds WHERE id = 2")
 	c.Refused(mysql.ER_NO_REFERENCED_ROW_2, "INSERT INTO things VALUES (15, 9)")

@@ -91,7 +91,7 @@ func horizon(conn *backend.Conn) (mysql.GTIDSet, time.Time, error) {
 		return nil, time.Time{}, err
 	}
 	set, err := parsePosition(conn.Server.Info(), string(result.Rows[0][0]))
-	return set, time.Unix(cellNumber(result.Rows[0][1]), 0), err
+	return set, time.Unix(wire.Number[int64](result.Rows[0][1]), 0), err
 }
 
 func parsePosition(info *backend.Info, text string) (mysql.GTIDSet, error) {
@@ -147,7 +147,7 @@ func awaitVisible(ctx context.Context, conn *backend.Conn, logged mysql.GTIDSet)
 		}
 		// A file can pass the 4 GB that a Position holds.
 		file := mysql.Position{Name: string(result.Rows[0][1])}.Compare(written)
-		return file > 0 || file == 0 && cellNumber(result.Rows[1][1]) >= cellNumber(end.Rows[0][1]), nil
+		return file > 0 || file == 0 && wire.Number[int64](result.Rows[1][1]) >= wire.Number[int64](end.Rows[0][1]), nil
 	})
 }
 
@@ -174,7 +174,7 @@ func preparedXIDs(conn *backend.Conn) (map[xid]bool, error) {
 	}
 	xids := map[xid]bool{}
 	for _, row := range result.Rows {
-		split := min(int(cellNumber(row[1])), len(row[3]))
+		split := min(int(wire.Number[int64](row[1])), len(row[3]))
 		xids[xid(fmt.Sprintf("x'%x',x'%x',%s", row[3][:split], row[3][split:], row[0]))] = true
 	}
 	return xids, nil

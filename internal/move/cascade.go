@@ -79,8 +79,12 @@ func (c *cascade) firedBy(e *replication.RowsEvent) bool {
 	}
 	for n := 0; n+1 < len(e.Rows); n += 2 {
 		changed := func(ordinal int) bool {
-			return ordinal < 0 || ordinal >= len(e.Rows[n]) ||
-				!slices.Contains(e.SkippedColumns[n+1], ordinal) && !reflect.DeepEqual(e.Rows[n][ordinal], e.Rows[n+1][ordinal])
+			if ordinal < 0 || ordinal >= len(e.Rows[n]) {
+				return true
+			}
+			// A minimal image has the new value only if it was assigned, and may lack the old one.
+			return !slices.Contains(e.SkippedColumns[n+1], ordinal) &&
+				(slices.Contains(e.SkippedColumns[n], ordinal) || !reflect.DeepEqual(e.Rows[n][ordinal], e.Rows[n+1][ordinal]))
 		}
 		if slices.ContainsFunc(c.onUpdate, changed) {
 			return true

@@ -3,6 +3,7 @@ package move
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -29,11 +30,12 @@ type side struct {
 	*schema.Column
 	schema.Transfer
 	class        schema.Class
+	unsigned     bool
 	quoted, read string
 }
 
 func sideOf(c *schema.Column) side {
-	s := side{Column: c, Transfer: c.Transfer(), class: c.Class(), quoted: sqltext.QuoteName(c.Name)}
+	s := side{Column: c, Transfer: c.Transfer(), class: c.Class(), unsigned: c.Unsigned(), quoted: sqltext.QuoteName(c.Name)}
 	switch s.read = s.quoted; s.class {
 	case schema.Integer, schema.Decimal:
 		if strings.Contains(c.Type, "zerofill") {
@@ -52,6 +54,10 @@ func sideOf(c *schema.Column) side {
 func (s *side) isText() bool { return s.class == schema.Text || s.class == schema.LongText }
 
 func (s *side) isBytes() bool { return s.class == schema.Bytes || s.class == schema.LongBytes }
+
+func (s *side) travelsAsNumber() bool {
+	return s.class == schema.Bit || s.class == schema.Year || s.class == schema.Enum || s.class == schema.Set
+}
 
 func (s *side) isFixed() bool {
 	return strings.HasPrefix(s.Type, "char(") || strings.HasPrefix(s.Type, "binary(")
@@ -98,7 +104,7 @@ func (c *column) fits() bool {
 	from, to := &c.from, &c.to
 	switch {
 	case from.class == schema.Integer:
-		return to.MaxInteger() >= from.MaxInteger() && (from.Unsigned() || !to.Unsigned())
+		return to.MaxInteger() >= from.MaxInteger() && (from.unsigned || !to.unsigned)
 	case from.class == schema.Year || from.class == schema.Geometry:
 		return to.class == from.class
 	case from.class == schema.JSON && to.isText():
@@ -157,9 +163,9 @@ func (s *side) fromEvent(value any) (wire.Cell, error) {
 	case nil:
 		return nil, nil
 	case string:
-		return s.padded([]byte(v)), nil
+		return s.fromText([]byte(v))
 	case []byte:
-		return s.padded(append([]byte{}, v...)), nil
+		return s.fromText(append([]byte{}, v...))
 	case uint8, uint16, uint32, uint64:
 		return fmt.Append(nil, v), nil
 	case int8:
@@ -173,33 +179,37 @@ func (s *side) fromEvent(value any) (wire.Cell, error) {
 	case int:
 		n = int64(v)
 	default:
-		return nil, stalef("the binlog has a value of type %T for column %s, which is %s", value, s.quoted, s.Type)
+		return nil, s.errOtherType()
 	}
 	switch {
 	case s.class != schema.Integer:
 		return strconv.AppendUint(nil, uint64(n), 10), nil
-	case s.Unsigned():
+	case s.unsigned:
 		return strconv.AppendUint(nil, uint64(n)&s.MaxInteger(), 10), nil
 	}
 	return strconv.AppendInt(nil, n, 10), nil
 }
 
-var fixedSizes = map[string]int{"uuid": 16, "inet6": 16, "inet4": 4}
+var (
+	fixedSizes  = map[string]int{"uuid": 16, "inet6": 16, "inet4": 4}
+	decimalText = regexp.MustCompile(`^-?\d*\.?\d+$`)
+)
 
-// padded restores the zero bytes that the binlog drops from a value of fixed size.
-func (s *side) padded(cell wire.Cell) wire.Cell {
+func (s *side) errOtherType() error {
+	return stalef("the binlog has rows from before the source's columns changed: a value for %s is no %s", s.quoted, s.Type)
+}
+
+// fromText restores the zero bytes that the binlog drops from a value of fixed size. It refuses text
+// for a number, which is written into statements without quotes.
+func (s *side) fromText(cell wire.Cell) (wire.Cell, error) {
+	if s.class == schema.Integer || s.travelsAsNumber() || s.class == schema.Decimal && !decimalText.Match(cell) {
+		return nil, s.errOtherType()
+	}
 	size := fixedSizes[s.Type]
 	if s.class == schema.Bytes && s.isFixed() {
 		size = s.Length()
 	}
-	return append(cell, make([]byte, max(size-len(cell), 0))...)
-}
-
-func (s *side) appendCell(sql []byte, cell wire.Cell) []byte {
-	if s.class == schema.JSON && isExpression(cell) {
-		return append(sql, cell[1:]...)
-	}
-	return s.AppendValue(sql, cell)
+	return append(cell, make([]byte, max(size-len(cell), 0))...), nil
 }
 
 func readsOf(sides []*side) string {

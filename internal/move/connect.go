@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
+	"myhub/internal/wire"
 	"myhub/schema"
 )
 
@@ -16,7 +16,7 @@ import (
 const fenceSeconds = "30"
 
 // rowSettings pass text through unconverted, and lift the limits that a server may put on sessions.
-var rowSettings = schema.LoadSettings.With("character_set_results", "binary").With("foreign_key_checks", "0").
+var rowSettings = schema.LoadSettings.With("character_set_results", "binary").With("foreign_key_checks", "0").With("unique_checks", "1").
 	With("sql_select_limit", "18446744073709551615").With("sql_big_selects", "1").With("sql_safe_updates", "0").
 	With("sql_quote_show_create", "1").With("wait_timeout", "28800")
 
@@ -131,16 +131,12 @@ func awaitWriters(ctx context.Context, token string, servers []*backend.Server, 
 		for worker := range tests {
 			tests[worker] = "IS_FREE_LOCK(" + writerLock(token, i, worker) + ")"
 		}
-		for {
+		err := poll(ctx, func() (bool, error) {
 			result, err := targets[server].Query("SELECT " + strings.Join(tests, " AND "))
-			if err != nil {
-				return err
-			} else if cellNumber(result.Rows[0][0]) == 1 {
-				break
-			}
-			if err := nap(ctx, 20*time.Millisecond); err != nil {
-				return err
-			}
+			return err == nil && wire.Number[int64](result.Rows[0][0]) == 1, err
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -152,7 +148,7 @@ func lockWriter(token string, servers []*backend.Server, targets links, worker i
 		result, err := targets[server].Query("SELECT GET_LOCK(" + writerLock(token, i, worker) + ", 0)")
 		if err != nil {
 			return err
-		} else if cellNumber(result.Rows[0][0]) != 1 {
+		} else if wire.Number[int64](result.Rows[0][0]) != 1 {
 			return fmt.Errorf("another hub still writes to host %q", server.Name)
 		}
 	}

@@ -188,7 +188,7 @@ func estimate(sources []Source, conns links) (rows int64, err error) {
 			return 0, err
 		}
 		for _, row := range result.Rows {
-			rows += cellNumber(row[0])
+			rows += wire.Number[int64](row[0])
 		}
 	}
 	return rows, nil

@@ -3,17 +3,14 @@ package move
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/internal/backend"
 	"myhub/internal/session"
-	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 	"myhub/schema"
 )
@@ -26,6 +23,8 @@ type importDetail struct {
 	Database string   `json:"database"`
 	Table    string   `json:"table"`
 	Reverse  []string `json:"reverse"`
+	// Listed says whether the target was a table of the configuration, and not an unsharded one. It may be absent.
+	Listed *bool `json:"listed,omitempty"`
 }
 
 // An importer follows an outside table until a command ends that.
@@ -67,65 +66,13 @@ func planImport(ctx context.Context, snapshot *session.Snapshot, job Job) (*Plan
 	}
 	plan := &Plan{Sources: []Source{{servers[i], detail.Database, detail.Table}}, Reverse: detail.Reverse}
 	table, err := findTarget(ctx, snapshot, job, plan)
+	// Neither is a pause, since another hub may have the right file.
+	if err == nil && detail.Listed != nil && *detail.Listed != (table != nil) {
+		err = fmt.Errorf("in this hub's configuration %s is not the table that the import began to fill; correct that and reload, or run \"myhub import cancel %[1]s\"", job.To)
+	} else if err == nil {
+		err = refuseSelf(ctx, plan)
+	}
 	return plan, table, err
-}
-
-// findTarget fills in the plan's Parts and Definition.
-func findTarget(ctx context.Context, snapshot *session.Snapshot, job Job, plan *Plan) (table *schema.Table, err error) {
-	s := snapshot.Engine.Catalog.Schema(job.Schema)
-	if s == nil {
-		return nil, fmt.Errorf("the configuration has no schema %q", job.Schema)
-	}
-	if table = s.Table(job.Table); table != nil {
-		plan.Parts = table.Parts
-		plan.Definition, err = table.Definition(ctx)
-		for part := range table.Parts {
-			if err == nil {
-				err = table.Missing(part)
-			}
-		}
-	} else if plan.Definition, err = s.Unsharded(ctx, job.Table); err == nil {
-		plan.Parts = []schema.Part{{Node: s.Home, Name: job.Table, Quoted: s.Home.Table(job.Table)}}
-	}
-	switch {
-	case err != nil && wire.Code(err) == mysql.ER_NO_SUCH_TABLE && (table == nil || table.Dropped()):
-		return nil, fmt.Errorf("%s.%s does not exist; add it to the configuration and reload, or run CREATE TABLE through the hub", job.Schema, job.Table)
-	case err == nil && plan.Definition.View:
-		return nil, fmt.Errorf("%s.%s is a view", job.Schema, job.Table)
-	}
-	return table, err
-}
-
-// checkImportTarget refuses a target that an import would harm, or could not make equal to the source.
-func checkImportTarget(ctx context.Context, plan *Plan, job Job) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	conns, err := connectAll(ctx, plan.targetServers())
-	if err != nil {
-		return err
-	}
-	source := plan.Sources[0]
-	for _, part := range plan.Parts {
-		if part.Node.Server.Host().Address == source.Server.Host().Address && part.Node.Database == source.Database && part.Name == source.Table {
-			return errors.New("the source is the target itself")
-		}
-		result, err := conns[part.Node.Server].Query(fmt.Sprintf(
-			"SELECT EXISTS (SELECT 1 FROM %s), EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s),"+
-				" (SELECT engine FROM information_schema.tables WHERE table_schema = %[2]s AND table_name = %[3]s)",
-			part.Quoted, sqltext.QuoteString(part.Node.Database), sqltext.QuoteString(part.Name)))
-		if err != nil {
-			return err
-		}
-		switch row := result.Rows[0]; {
-		case cellNumber(row[0]) == 1 && job.Options.Start == "":
-			return fmt.Errorf("%s.%s already has rows. Empty it with TRUNCATE TABLE, or if they are a copy of the source, say with -from when that was made", job.Schema, job.Table)
-		case cellNumber(row[1]) == 1:
-			return fmt.Errorf("%s.%s has triggers, which would fire for every row; drop them until the import is finished", job.Schema, job.Table)
-		case string(row[2]) != "InnoDB":
-			return fmt.Errorf("%s.%s is not an InnoDB table", job.Schema, job.Table)
-		}
-	}
-	return nil
 }
 
 // checkStart refuses a GTID set that the source cannot follow from.
@@ -195,19 +142,4 @@ func carryCounter(ctx context.Context, plan *Plan) error {
 		}
 	}
 	return err
-}
-
-// parseSource allows dots in the names of the host and the table.
-func parseSource(cluster *backend.Cluster, text string) (detail importDetail, err error) {
-	var hosts []string
-	for _, server := range cluster.Servers {
-		if hosts = append(hosts, server.Name); strings.HasPrefix(text, server.Name+".") && len(server.Name) > len(detail.Host) {
-			detail.Host = server.Name
-		}
-	}
-	detail.Database, detail.Table, _ = strings.Cut(strings.TrimPrefix(text, detail.Host+"."), ".")
-	if detail.Host == "" || detail.Database == "" || detail.Table == "" {
-		return detail, fmt.Errorf("write the source as HOST.DATABASE.TABLE, not %q; HOST is one of the configuration's: %s", text, strings.Join(hosts, ", "))
-	}
-	return detail, nil
 }

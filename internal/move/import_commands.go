@@ -1,13 +1,11 @@
 package move
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -28,26 +26,12 @@ func (m *Manager) ImportCommands() map[string]control.Handler {
 	}
 }
 
-// importTarget reads SCHEMA.TABLE, and spells it as the configuration does.
-func (m *Manager) importTarget(text string) (schema, table string, err error) {
-	schema, table, _ = strings.Cut(text, ".")
-	if schema == "" || table == "" {
-		return "", "", fmt.Errorf("write the table as SCHEMA.TABLE, not %q", text)
-	}
-	if s := m.current().Engine.Catalog.Schema(schema); s != nil {
-		if schema = s.Name; s.Table(table) != nil {
-			table = s.Table(table).Name
-		}
-	}
-	return schema, table, nil
-}
-
 func (m *Manager) importJob(request control.Request) (job Job, err error) {
 	if len(request.Args) != 2 {
 		return job, errors.New("name the source and the target: HOST.DATABASE.TABLE SCHEMA.TABLE")
 	}
 	job = Job{Kind: importKind, From: request.Args[0]}
-	if job.Schema, job.Table, err = m.importTarget(request.Args[1]); err != nil {
+	if job.Schema, job.Table, err = m.parseTable(request.Args[1]); err != nil {
 		return job, err
 	}
 	detail, err := parseSource(m.current().Engine.Cluster, job.From)
@@ -55,13 +39,14 @@ func (m *Manager) importJob(request control.Request) (job Job, err error) {
 		return job, err
 	}
 	detail.Reverse = strings.FieldsFunc(request.Options["reverse-key"], func(r rune) bool { return r == ',' })
-	text, _ := json.Marshal(detail) // it has only strings
+	if s := m.current().Engine.Catalog.Schema(job.Schema); s != nil {
+		detail.Listed = new(s.Table(job.Table) != nil)
+	}
+	text, _ := json.Marshal(detail) // its types always can be
 	job.To, job.Detail = job.Schema+"."+job.Table, string(text)
+	job.Options, err = optionsOf(request)
 	if from := strings.TrimSpace(request.Options["from"]); from != "snapshot" {
 		job.Options.Start = from
-	}
-	if job.Options.Rate, err = strconv.Atoi(cmp.Or(request.Options["rate"], "0")); err == nil {
-		job.Options.Workers, err = strconv.Atoi(cmp.Or(request.Options["workers"], "0"))
 	}
 	return job, err
 }
@@ -125,7 +110,7 @@ func withAdvice(err error, job Job) error {
 
 func (m *Manager) onImport(command func(context.Context, Status, control.Request, *control.Reply) error) control.Handler {
 	return func(ctx context.Context, request control.Request, reply *control.Reply) error {
-		schema, table, err := m.importTarget(strings.Join(request.Args, " "))
+		schema, table, err := m.parseTable(strings.Join(request.Args, " "))
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
 	"myhub/schema"
@@ -26,6 +27,8 @@ type layout struct {
 	written, converted []int
 	// documents are the JSON columns, of MySQL on both sides.
 	documents []int
+	// typedJSON is set if they are read with their types.
+	typedJSON bool
 	floats    []int
 	// fromReads and toReads select the columns, and names lists the written ones.
 	fromReads, toReads, names string
@@ -36,9 +39,10 @@ type layout struct {
 }
 
 // newLayout lists every reason why the target cannot take the source's rows unchanged.
-func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layout, error) {
+func newLayout(source *schema.Definition, key *schema.Index, info *backend.Info, plan *Plan) (*layout, error) {
 	target := plan.Definition
 	l := &layout{keyParts: len(key.Parts), index: sqltext.QuoteName(key.Name), ruleKey: -1, width: len(source.Columns), shape: shapeOf(source, key)}
+	l.typedJSON = info.Version >= 80000
 	var order []int
 	for _, part := range key.Parts {
 		order = append(order, part.Column)
@@ -54,8 +58,8 @@ func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layou
 	}
 	identitySize := len(order)
 	for ordinal, c := range source.Columns {
-		match := target.Column(c.Name)
-		if derived := c.Generated && (match < 0 || target.Columns[match].Generated); !derived && !slices.Contains(order, ordinal) {
+		match := target.Column(c.Name) // values that the target may generate otherwise are read, to be compared
+		if derived := c.Generated && (match < 0 || target.Columns[match].Generated && !target.GeneratesByZone()); !derived && !slices.Contains(order, ordinal) {
 			order = append(order, ordinal)
 		}
 	}
@@ -68,6 +72,9 @@ func newLayout(source *schema.Definition, key *schema.Index, plan *Plan) (*layou
 	}
 	var fromReads, toReads, names []string
 	for i, c := range l.columns {
+		if c.to.class == schema.JSON && l.typedJSON {
+			c.from.read, c.to.read = c.from.ReadOf(c.from.quoted), c.to.ReadOf(c.to.quoted)
+		}
 		if fromReads, toReads = append(fromReads, c.from.read), append(toReads, c.to.read); i < identitySize {
 			l.from, l.to = append(l.from, &c.from), append(l.to, &c.to)
 		}

@@ -26,12 +26,12 @@ func loadClause(l *layout) string {
 	var fields, assignments []string
 	for _, i := range l.written {
 		to, variable := &l.columns[i].to, fmt.Sprint("@c", i)
-		switch to.class {
-		case schema.Bit, schema.Year, schema.Enum, schema.Set:
+		switch {
+		case to.travelsAsNumber():
 			fields, assignments = append(fields, variable), append(assignments, to.quoted+"=CAST("+variable+" AS UNSIGNED)")
-		case schema.JSON:
+		case to.class == schema.JSON:
 			fields, assignments = append(fields, variable), append(assignments, to.quoted+"=CONVERT("+variable+" USING utf8mb4)")
-		case schema.Other:
+		case to.class == schema.Other:
 			fields, assignments = append(fields, variable), append(assignments, to.quoted+"="+variable)
 		default:
 			fields = append(fields, to.quoted)
@@ -45,7 +45,7 @@ func loadClause(l *layout) string {
 }
 
 // load stores rows by LOAD DATA, which a server need not parse as SQL. That turns errors into warnings,
-// so after any warning, as where it is not allowed, the rows are left to insert.
+// so after any warning the rows are left to insert.
 func (w *worker) load(part int, rows [][]wire.Cell) error {
 	conn, err := w.begin(part)
 	if err != nil {
@@ -63,8 +63,8 @@ func (w *worker) load(part int, rows [][]wire.Cell) error {
 		return nil
 	case code == mysql.ER_NOT_ALLOWED_COMMAND || code == mySQLLocalDisabled || code == mariaDBLocalDisabled:
 		w.noLoad[conn] = true
-		return w.insert(part, rows, false)
-	case conn.Closed() || code == mysql.ER_LOCK_DEADLOCK || code == mysql.ER_LOCK_WAIT_TIMEOUT: // the transaction may be gone
+		return w.load(part, rows)
+	case endsTransaction(conn, err):
 		return err
 	}
 	if err := conn.Exec("ROLLBACK TO before_load"); err != nil {
@@ -75,14 +75,12 @@ func (w *worker) load(part int, rows [][]wire.Cell) error {
 
 var fileEscapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n'}
 
-// buildFile writes the rows into w.sql. It fails if a cell is SQL.
+// buildFile writes the rows into w.sql. It fails if one of them needs SQL.
 func (w *worker) buildFile(rows [][]wire.Cell) bool {
 	l, file := w.layout, w.buffer()
 	for _, row := range rows {
-		for _, i := range l.documents {
-			if isExpression(row[i]) {
-				return false
-			}
+		if !l.isPlain(row) {
+			return false
 		}
 		for _, i := range l.written {
 			cell, start := row[i], 0

@@ -114,7 +114,7 @@ func scanServer(ctx context.Context, server *backend.Server, nodes []*backend.No
 }
 
 func foldName(info *backend.Info, name string) string {
-	if info.FoldsNames {
+	if info != nil && info.FoldsNames {
 		return strings.ToLower(name)
 	}
 	return name
@@ -193,12 +193,7 @@ func (m *Manager) Serve(ctx context.Context) {
 }
 
 // nudge has Serve look at the records now.
-func (m *Manager) nudge() {
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
-}
+func (m *Manager) nudge() { signal(m.wake) }
 
 // tend works on a move until it ends, pauses or is taken over.
 func (m *Manager) tend(ctx context.Context, r record) {
@@ -232,6 +227,8 @@ func (m *Manager) attempt(ctx context.Context, r *record) error {
 	if m.rehome(r) != nil {
 		return errTaken
 	}
+	ctx, cancel := context.WithCancel(ctx) // a context keeps its connections in memory until it ends
+	defer cancel()
 	t, err := acquire(ctx, r, false)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package move copies live tables into sub-tables, and checks the sub-tables that exist.
+// Package move copies live tables into sub-tables, for an import or a reshard.
 //
 // A move takes from the binlog only which rows have changed. It reads those rows from the source again
 // and rewrites them, so every step can be repeated, and a value travels one way whether it is copied

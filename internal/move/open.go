@@ -75,7 +75,10 @@ func currentPositions(ctx context.Context, sources links) (map[string]feedState,
 
 // hire adds a worker. It may write only once the tenure is seen to have outlasted the taking of its locks.
 func (r *Run) hire(sources links) (err error) {
-	w := &worker{ctx: r.ctx, plan: r.plan, layout: r.layout, sources: sources, open: links{}, inspectors: links{}, noLoad: map[*backend.Conn]bool{}}
+	w := &worker{
+		ctx: r.ctx, plan: r.plan, layout: r.layout, sources: sources,
+		open: links{}, inspectors: links{}, noLoad: map[*backend.Conn]bool{},
+	}
 	r.crew = append(r.crew, w)
 	servers := r.plan.targetServers()
 	if w.targets, err = connectAll(r.ctx, servers, "SET wait_timeout = "+fenceSeconds); err != nil {

@@ -14,9 +14,6 @@ const awaitTime = 100 * time.Millisecond
 
 // Start records a job in a node database, from where some hub takes it up.
 func (m *Manager) Start(ctx context.Context, home *backend.Node, job Job) error {
-	if job.Options.Rate < 0 || job.Options.Workers < 0 || job.Options.Workers > maxWorkers {
-		return fmt.Errorf("the rate must not be negative, and there can be 1 to %d workers", maxWorkers)
-	}
 	if existing, err := m.find(ctx, job.Schema, job.Table); err != nil {
 		return err
 	} else if existing != nil {

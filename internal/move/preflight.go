@@ -27,13 +27,8 @@ type survey struct {
 	unfit bool
 }
 
-// Check lists all that keeps the plan from running, each with the statement that fixes it. It
+// check lists all that keeps the plan from running, each with the statement that fixes it. It
 // changes nothing, and the plan's Parts need not exist.
-func (m *Manager) Check(ctx context.Context, plan *Plan) error {
-	_, err := check(ctx, plan)
-	return err
-}
-
 func check(ctx context.Context, plan *Plan) (*survey, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -67,7 +62,7 @@ func surveyPlan(ctx context.Context, plan *Plan, conns links) (*survey, error) {
 	}
 	for _, source := range plan.Sources {
 		known := len(s.lacks)
-		if err := s.checkTable(conns[source.Server], source, plan, accounts[source.Server]); err != nil {
+		if err := s.checkTable(ctx, conns[source.Server], source, plan, accounts[source.Server]); err != nil {
 			return nil, err
 		} else if len(s.lacks) > known { // the other sources would repeat them
 			break
@@ -198,7 +193,7 @@ func (s *survey) checkFilters(conn *backend.Conn, plan *Plan, server *backend.Se
 	return nil
 }
 
-func (s *survey) checkTable(conn *backend.Conn, source Source, plan *Plan, account string) error {
+func (s *survey) checkTable(ctx context.Context, conn *backend.Conn, source Source, plan *Plan, account string) error {
 	table := source.quoted()
 	_, err := conn.Query("SELECT * FROM " + table + " LIMIT 0")
 	switch {
@@ -226,7 +221,12 @@ func (s *survey) checkTable(conn *backend.Conn, source Source, plan *Plan, accou
 		s.lack(conn, table+" has no primary key, nor a unique key on whole NOT NULL columns that are not FLOAT or DOUBLE. Add one to it and to the target, such as:",
 			"ALTER TABLE "+table+" ADD COLUMN row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT UNIQUE;")
 	case s.layout == nil:
-		if s.layout, err = newLayout(d, key, plan); err != nil {
+		if err := d.MendMembers(ctx, source.Server, table); isDenied(err) {
+			s.lack(conn, "the account cannot learn the members of an ENUM or SET of "+table+", since emoji and bytes show as ? in a definition. Run:",
+				"GRANT CREATE TEMPORARY TABLES ON "+sqltext.QuoteName(source.Database)+".* TO "+account+";")
+		} else if err != nil {
+			return err
+		} else if s.layout, err = newLayout(d, key, conn.Server.Info(), plan); err != nil {
 			s.lacks, s.unfit = append(s.lacks, err.Error()), true
 		}
 	case shapeOf(d, key) != s.layout.shape:

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
@@ -119,7 +118,7 @@ func readRecords(conn *backend.Conn, home *backend.Node, where string) ([]*recor
 	records := make([]*record, len(result.Rows))
 	for i, row := range result.Rows {
 		r := &record{home: home, token: string(row[3]), stopped: string(row[6]) != "0", free: string(row[7]) == "1"}
-		if format := cellNumber(row[0]); format > movesFormat {
+		if format := wire.Number[int64](row[0]); format > movesFormat {
 			r.refusal = fmt.Errorf("its record in %s has format %d, and this hub knows only up to %d; upgrade the hub", home.Table(movesTable), format, movesFormat)
 		} else if err := errors.Join(json.Unmarshal(row[4], &r.Job), json.Unmarshal(row[5], &r.Status)); err != nil {
 			r.refusal = fmt.Errorf("its record in %s cannot be read: %w", home.Table(movesTable), err)
@@ -127,7 +126,7 @@ func readRecords(conn *backend.Conn, home *backend.Node, where string) ([]*recor
 		if r.refusal != nil {
 			r.Phase, r.Cause = Paused, r.refusal.Error()
 		}
-		age := time.Duration(cellNumber(row[8])) * time.Microsecond
+		age := time.Duration(wire.Number[int64](row[8])) * time.Microsecond
 		r.Schema, r.Table, r.Updated = string(row[1]), string(row[2]), time.Now().Add(-age)
 		if r.free || r.Phase == Retrying || age > 3*saveTime {
 			r.Lag += age
@@ -139,11 +138,6 @@ func readRecords(conn *backend.Conn, home *backend.Node, where string) ([]*recor
 
 func isMissing(err error) bool {
 	return wire.Code(err) == mysql.ER_NO_SUCH_TABLE || wire.Code(err) == mysql.ER_BAD_DB_ERROR
-}
-
-func cellNumber(cell wire.Cell) int64 {
-	n, _ := strconv.ParseInt(string(cell), 10, 64) // NULL counts as 0
-	return n
 }
 
 // A tenure is the right to work on a move. It is a named lock, so it ends with its connection, and
@@ -182,7 +176,7 @@ func (t *tenure) lock(insist bool) error {
 	for wait := 0; ; wait = 1 {
 		result, err := t.conn.Query(fmt.Sprintf("SELECT GET_LOCK(%s, %d)", sqltext.QuoteString(t.token), wait))
 		switch {
-		case err != nil || cellNumber(result.Rows[0][0]) == 1:
+		case err != nil || wire.Number[int64](result.Rows[0][0]) == 1:
 			return err
 		case !insist:
 			return errTaken
@@ -208,7 +202,7 @@ func (t *tenure) load() error {
 	if err != nil || len(result.Rows) == 0 {
 		return errors.Join(err, errTaken)
 	}
-	t.turn, t.progress = cellNumber(result.Rows[0][0]), progress{}
+	t.turn, t.progress = wire.Number[int64](result.Rows[0][0]), progress{}
 	return json.Unmarshal(result.Rows[0][1], &t.progress)
 }
 
@@ -217,7 +211,7 @@ func (t *tenure) check() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	result, err := t.conn.Query("SELECT turn FROM " + t.home.Table(movesTable) + t.where())
-	if err == nil && (len(result.Rows) == 0 || cellNumber(result.Rows[0][0]) != t.turn) {
+	if err == nil && (len(result.Rows) == 0 || wire.Number[int64](result.Rows[0][0]) != t.turn) {
 		return errTaken
 	}
 	return err

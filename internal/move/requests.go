@@ -45,11 +45,6 @@ func (r *Run) request(ctx context.Context, task func() error) error {
 	}
 }
 
-// CatchUp returns once the target has all that was committed before the call.
-func (r *Run) CatchUp(ctx context.Context) error {
-	return r.request(ctx, func() error { return r.settle(ctx, nil) })
-}
-
 // Hold catches up, and then has the run write nothing until release is called, which may be done more
 // than once. Meanwhile nothing ends the context of Drive but the hub's stop.
 func (r *Run) Hold(ctx context.Context) (release func(), err error) {

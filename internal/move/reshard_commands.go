@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -24,7 +23,7 @@ func (r *Resharder) subject(ctx context.Context, request control.Request, operan
 	if len(request.Args) != operands {
 		return nil, nil, fmt.Errorf("%s takes %d operands", request.Command, operands)
 	}
-	schemaName, name, err := r.moves.importTarget(request.Args[0])
+	schemaName, name, err := r.moves.parseTable(request.Args[0])
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,10 +72,7 @@ func (r *Resharder) reshardCommand(ctx context.Context, request control.Request,
 
 func (r *Resharder) start(ctx context.Context, t *schema.Table, request control.Request, reply *control.Reply) (job Job, err error) {
 	job = Job{Kind: reshardKind, Schema: t.Schema.Name, Table: t.Name, To: request.Args[1], Detail: schema.NewMigrationID()}
-	if job.Options.Rate, err = strconv.Atoi(cmp.Or(request.Options["rate"], "0")); err == nil {
-		job.Options.Workers, err = strconv.Atoi(cmp.Or(request.Options["workers"], "0"))
-	}
-	if err == nil {
+	if job.Options, err = optionsOf(request); err == nil {
 		err = t.Conclude(ctx)
 	}
 	if err != nil {
@@ -88,7 +84,10 @@ func (r *Resharder) start(ctx context.Context, t *schema.Table, request control.
 	if err != nil {
 		return job, err
 	}
-	if err := cmp.Or(checkIDs(m), r.moves.Check(ctx, reshardPlan(m))); err != nil {
+	if err := checkIDs(m); err != nil {
+		return job, err
+	}
+	if _, err := check(ctx, reshardPlan(m)); err != nil {
 		return job, err
 	}
 	job.From = t.Rule.Name

@@ -34,7 +34,7 @@ type notYet struct{ error }
 
 // Drive implements Driver.
 func (r *Resharder) Drive(ctx context.Context, run *Run) error {
-	job := run.Job()
+	job := run.job
 	tell := func(doing string) {
 		r.note(job.Schema, job.Table, func(known *resharding) { known.driving, known.doing = doing != "", doing })
 	}
@@ -83,7 +83,7 @@ type switcher struct {
 }
 
 func (s *switcher) try(ctx context.Context) error {
-	job := s.run.Job()
+	job := s.run.job
 	m, err := s.migration(ctx, job)
 	if err != nil {
 		return err

@@ -63,12 +63,6 @@ type Run struct {
 	compared atomic.Int64
 }
 
-// Job is what the run does.
-func (r *Run) Job() Job { return r.job }
-
-// Snapshot is the configuration in force.
-func (r *Run) Snapshot() *session.Snapshot { return r.manager.current() }
-
 // work runs a move until drive returns or something fails, and stores why it did.
 func (m *Manager) work(ctx context.Context, t *tenure, drive func(context.Context, *Run) error) error {
 	r := &Run{
@@ -106,7 +100,7 @@ func isLasting(err error) bool {
 	if !ok || isDenied(err) || isMissing(err) || e.Code == mysql.ER_TOO_MANY_USER_CONNECTIONS || e.Code == mysql.ER_USER_LIMIT_REACHED {
 		return false
 	}
-	return e.State == "42000" || strings.HasPrefix(e.State, "22") || strings.HasPrefix(e.State, "23")
+	return e.Code == mysql.ER_NET_PACKET_TOO_LARGE || e.State == "42000" || strings.HasPrefix(e.State, "22") || strings.HasPrefix(e.State, "23")
 }
 
 // noteFailure stores the cause beside the progress that was last saved, since later progress may be half done.

@@ -7,12 +7,9 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/replication"
 
-	"myhub/conf"
 	"myhub/internal/sqltext"
+	"myhub/schema"
 )
-
-// fencePrefix marks the RENAME by which a reshard stops writes. It is undone, or ends the move.
-const fencePrefix = conf.ReservedPrefix + "old_"
 
 var errTruncated = errors.New("the source was truncated")
 
@@ -76,7 +73,7 @@ func (s statement) judge(text string) error {
 	object := s.skipCondition(kind + 1)
 	altered := stalef("the source was altered, by: %s. Make the same change to the target if it needs one", text)
 	switch {
-	case s.Is(0, "INSERT", "REPLACE", "UPDATE", "DELETE", "LOAD", "SELECT", "DO", "CALL", "WITH", "("):
+	case s.Is(0, "INSERT", "REPLACE", "UPDATE", "DELETE", "LOAD", "SELECT", "DO", "CALL", "WITH", "("), s.Is(0, "ANALYZE") && !s.Is(1, "TABLE", "TABLES"):
 		if s.feed.indirect || s.anyToken(s.isWatched) {
 			return s.feed.errTextual(`"` + text + `"`)
 		}
@@ -98,7 +95,8 @@ func (s statement) judge(text string) error {
 		// A trigger, routine or view lets a statement change a table that it does not name.
 		s.feed.indirect = s.feed.indirect || s.Is(0, "CREATE", "ALTER") && !s.Is(kind, "TEMPORARY") && s.anyToken(s.mentionsSource)
 	case s.Is(0, "RENAME"):
-		isFence := s.anyToken(func(i int) bool { return s.IsName(i) && strings.HasPrefix(s.Name(i), fencePrefix) })
+		// The RENAME by which a reshard stops writes is undone, or ends the move.
+		isFence := s.anyToken(func(i int) bool { return s.IsName(i) && strings.HasPrefix(s.Name(i), schema.RetiredPrefix) })
 		if !isFence && s.anyToken(s.isSource) {
 			return gonef("the source was renamed, by: %s", text)
 		}

@@ -5,20 +5,16 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
-
 	"myhub/internal/backend"
 	"myhub/internal/wire"
+	"myhub/schema"
 )
 
 const (
 	// chunkBytes is how much a worker holds before it writes.
-	chunkBytes     = 1 << 20
-	statementBytes = 1 << 20
+	chunkBytes = 1 << 20
 	// keysPerStatement keeps a test within what a server's range optimizer will take.
 	keysPerStatement = 500
-
-	mySQLCheckFailed, mariaDBCheckFailed = 3819, 4025
 )
 
 // A worker reads rows and writes them, on connections of its own. It never opens its writing ones again.
@@ -87,15 +83,7 @@ func eachRow(conn *backend.Conn, sql string, visit func([]wire.Column, []byte) e
 	if err := conn.Post(sql); err != nil {
 		return err
 	}
-	columns, err := conn.Next()
-	for err == nil {
-		var packet []byte
-		if packet, err = conn.Row(); packet == nil {
-			break
-		}
-		err = visit(columns, packet)
-	}
-	return err
+	return schema.EachRow(conn, visit)
 }
 
 // begin gives the connection for a part, within a transaction.
@@ -126,7 +114,7 @@ func (w *worker) remove(part int, rows [][]wire.Cell) error {
 
 // convertChunk readies the rows that were read for store.
 func (w *worker) convertChunk(from Source) error {
-	if err := w.restoreJSON(from); err != nil || len(w.layout.converted) == 0 {
+	if err := w.readyDocuments(from); err != nil || len(w.layout.converted) == 0 {
 		return err
 	}
 	for _, row := range w.chunk.rows {
@@ -154,70 +142,4 @@ func (w *worker) store() error {
 		}
 	}
 	return nil
-}
-
-// insert narrows a duplicate down to its row, and refuses only that one. Removed says that the rows'
-// earlier versions are known to be gone.
-func (w *worker) insert(part int, rows [][]wire.Cell, removed bool) error {
-	conn, err := w.begin(part)
-	for len(rows) > 0 && err == nil {
-		count := w.buildInsert(part, rows, min(statementBytes, conn.Server.Info().MaxAllowedPacket/4))
-		some := rows[:count]
-		if err = conn.Send(backend.Request{SQL: w.sql}); err == nil {
-			err = conn.Drain()
-		}
-		switch rows = rows[count:]; wire.Code(err) {
-		case mysql.ER_DUP_ENTRY:
-			err = w.resolve(part, some, removed, err)
-		case mysql.ER_NET_PACKET_TOO_LARGE, mySQLCheckFailed, mariaDBCheckFailed, mysql.ER_NO_PARTITION_FOR_GIVEN_VALUE, mysql.ER_CANT_CREATE_GEOMETRY_OBJECT:
-			err = Pausef("%s refuses a row: %s", w.plan.Parts[part].Quoted, wire.AsError(err).Message)
-		}
-	}
-	return err
-}
-
-func (w *worker) resolve(part int, rows [][]wire.Cell, removed bool, duplicate error) error {
-	switch {
-	case !removed:
-		if err := w.remove(part, rows); err != nil {
-			return err
-		}
-		return w.insert(part, rows, true)
-	case len(rows) > 1:
-		if err := w.insert(part, rows[:len(rows)/2], true); err != nil {
-			return err
-		}
-		return w.insert(part, rows[len(rows)/2:], true)
-	}
-	id, err := w.layout.identify(rows[0])
-	cause := w.plan.Parts[part].Quoted + " refuses the row with " + describe(w.layout.to, rows[0]) + ": " + wire.AsError(duplicate).Message
-	w.refused = append(w.refused, refusal{change{w.chunk.source, id}, cause})
-	return err
-}
-
-// buffer is w.sql emptied, unless a large row has blown it up.
-func (w *worker) buffer() []byte {
-	if cap(w.sql) > 4*statementBytes {
-		return nil
-	}
-	return w.sql[:0]
-}
-
-// buildInsert writes a statement for the first rows into w.sql, and returns how many it took.
-func (w *worker) buildInsert(part int, rows [][]wire.Cell, limit int) (count int) {
-	l := w.layout
-	sql := append(w.buffer(), "INSERT INTO "+w.plan.Parts[part].Quoted+" ("+l.names+") VALUES "...)
-	for _, row := range rows {
-		start, separator := len(sql), byte('(')
-		for _, i := range l.written {
-			sql, separator = l.columns[i].to.appendCell(append(sql, separator), row[i]), ','
-		}
-		if sql = append(sql, "),"...); len(sql) > limit && count > 0 {
-			sql = sql[:start]
-			break
-		}
-		count++
-	}
-	w.sql = sql[:len(sql)-1]
-	return count
 }

@@ -51,7 +51,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestStartingPoints(t *testing.T) {
-	each(t, plain("latest", "given"), func(r *rig) {
+	each(t, plain("latest", "given", "shifted"), func(r *rig) {
 		r.create("latest", 5)
 		r.must("", "latest", "-from=latest")
 		r.source.Must("INSERT INTO latest VALUES (6, 'new')", "DELETE FROM latest WHERE id = 1")
@@ -69,6 +69,16 @@ func TestStartingPoints(t *testing.T) {
 		r.must("", "given", "-from="+position)
 		r.awaitStatus("given", "copied:   0 rows")
 		r.finish("given")
+
+		// In the binlog, text stands where the key is now.
+		r.source.Must("CREATE TABLE shifted (v VARCHAR(40), id BIGINT PRIMARY KEY)", "INSERT INTO shifted VALUES ('kept', 4)")
+		r.client.Must("INSERT INTO shifted VALUES (4, 'kept')")
+		position = r.source.Must("SELECT @@global." + variable).String()
+		r.source.Must("INSERT INTO shifted VALUES ('4) OR (1', 5)", "ALTER TABLE shifted MODIFY id BIGINT FIRST")
+		r.refused("", "shifted", []string{"paused", "before the source's columns changed"}, "-from="+position)
+		r.client.Expect("SELECT * FROM shifted", "4,kept")
+		r.must("start", "shifted")
+		r.finish("shifted")
 	})
 }
 
@@ -138,6 +148,11 @@ func TestPauses(t *testing.T) {
 		r.awaitStatus("watched", "paused", "UPDATE watched", "as text")
 		r.must("start", "watched")
 		r.expectEqual("SELECT * FROM watched")
+		if r.Flavor == sandbox.MariaDB {
+			textual.Must("ANALYZE UPDATE watched SET v = 'analyzed' WHERE id = 31")
+			r.awaitStatus("watched", "paused", "ANALYZE UPDATE")
+			r.must("start", "watched")
+		}
 		textual.Must("CREATE TRIGGER passes AFTER INSERT ON relay FOR EACH ROW DELETE FROM watched WHERE id = NEW.n", "INSERT INTO relay VALUES (3)")
 		r.awaitStatus("watched", "paused", "INSERT INTO relay")
 		r.must("start", "watched")
@@ -159,17 +174,18 @@ func TestPauses(t *testing.T) {
 }
 
 func TestCascades(t *testing.T) {
-	each(t, hubtest.Config{Tables: hubtest.Table("child", "id", "hash4", "id INT PRIMARY KEY, parent INT")}, func(r *rig) {
-		r.source.Must("CREATE TABLE top (id INT PRIMARY KEY)",
+	each(t, hubtest.Config{Tables: hubtest.Table("child", "id", "hash4", "id INT PRIMARY KEY, parent INT, code INT")}, func(r *rig) {
+		r.source.Must("CREATE TABLE top (id INT PRIMARY KEY, code INT UNIQUE)",
 			"CREATE TABLE middle (note INT, id INT PRIMARY KEY, top INT, FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE)",
-			"CREATE TABLE child (id INT PRIMARY KEY, parent INT, CONSTRAINT up FOREIGN KEY (parent) REFERENCES middle (id) ON DELETE SET NULL ON UPDATE CASCADE)",
-			"INSERT INTO top VALUES (1), (2)", "INSERT INTO middle VALUES (0, 1, 1), (0, 2, 2)", "INSERT INTO child VALUES (1, 1), (2, 2)")
+			"CREATE TABLE child (id INT PRIMARY KEY, parent INT, code INT, FOREIGN KEY (code) REFERENCES top (code) ON UPDATE CASCADE, "+
+				"CONSTRAINT up FOREIGN KEY (parent) REFERENCES middle (id) ON DELETE SET NULL ON UPDATE CASCADE)",
+			"INSERT INTO top VALUES (1, 7), (2, NULL)", "INSERT INTO middle VALUES (0, 1, 1), (0, 2, 2)", "INSERT INTO child VALUES (1, 1, 7), (2, 2, NULL)")
 		if out := r.must("", "child"); !strings.Contains(out, "`up`") {
 			r.t.Errorf("no note of the foreign key in %q", out)
 		}
-		r.source.Must("UPDATE middle SET note = 1", "INSERT INTO top VALUES (3)")
+		r.source.Must("UPDATE middle SET note = 1", "INSERT INTO top VALUES (3, NULL)", "SET binlog_row_image = 'MINIMAL'")
 		r.must("compare", "child")
-		for _, cascading := range []string{"UPDATE middle SET id = 5 WHERE id = 1", "DELETE FROM top WHERE id = 2"} {
+		for _, cascading := range []string{"UPDATE middle SET id = 5 WHERE id = 1", "UPDATE top SET code = NULL WHERE id = 1", "DELETE FROM top WHERE id = 2"} {
 			r.source.Must(cascading)
 			r.awaitStatus("child", "paused", "cascaded")
 			r.must("start", "child")

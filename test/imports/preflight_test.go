@@ -44,6 +44,12 @@ func TestUnreadySource(t *testing.T) {
 		r.refused("start", "t", []string{"purged"})
 		r.must("start", "t")
 		r.finish("t")
+
+		r.source.Must("CREATE TABLE moods (id INT PRIMARY KEY, mood ENUM('😀','calm'))", "GRANT SELECT ON moods TO mover")
+		r.client.Must("CREATE TABLE moods (id INT PRIMARY KEY, mood ENUM('?','calm'))") // as SHOW CREATE TABLE has it
+		r.refused("", "moods", []string{"GRANT CREATE TEMPORARY TABLES"})
+		r.source.Must("GRANT CREATE TEMPORARY TABLES ON " + r.Schema + ".* TO mover")
+		r.refused("", "moods", []string{"`mood` is enum('😀','calm')"})
 	})
 }
 

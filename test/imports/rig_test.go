@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/hubtest"
 	"myhub/internal/sandbox"
 	"myhub/internal/sandbox/sandboxtest"
@@ -139,9 +141,13 @@ func (r *rig) expectEqual(query string) {
 
 func (r *rig) awaitEqual(table string) {
 	r.t.Helper()
-	hubtest.Await(r.t, table+" equals its source", func() bool { // a read that a TRUNCATE overtakes halfway fails
+	hubtest.Await(r.t, table+" equals its source", func() bool {
 		query := "SELECT * FROM " + table
-		return r.client.Query(query).Diff(r.source.Must(query), hubtest.Strictness{Untyped: true}) == ""
+		got := r.client.Query(query)
+		if got.Err != nil && got.Code() != mysql.ER_TABLE_DEF_CHANGED { // that of a read which a TRUNCATE overtakes halfway
+			r.t.Fatalf("%s: %v", query, got.Err)
+		}
+		return got.Diff(r.source.Must(query), hubtest.Strictness{Untyped: true}) == ""
 	})
 }
 

@@ -3,10 +3,13 @@ package imports
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"myhub/idgen"
+	"myhub/internal/faultproxy"
 	"myhub/internal/hubtest"
+	"myhub/internal/sandbox"
 )
 
 func TestGlobalAndUnshardedTargets(t *testing.T) {
@@ -123,5 +126,37 @@ func TestReverseKey(t *testing.T) {
 		if idgen.Reverse(id) <= 102 {
 			r.t.Errorf("the generated id %d mirrors %d, which is among the imported ones", id, idgen.Reverse(id))
 		}
+	})
+}
+
+// A table of the proxyDataBase is imported into the sub-tables that have taken its name.
+func TestSourceIsNeverTheTarget(t *testing.T) {
+	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
+		node := hubtest.Nodes(t, flavor)[0]
+		without := hubtest.Config{Hosts: oldHost(faultproxy.Start(t, node.Addr()).Addr(), "{account}")}
+		r := newRig(t, flavor, node, without)
+		r.source = r.Node(t, "main")
+		r.create("own", 9)
+		if _, err := r.Command(t, "import", "old.{schema}_main.own", "{schema}.own"); !strings.Contains(fmt.Sprint(err), "is the target itself") {
+			t.Errorf("an import through another address of the server gave %v", err)
+		}
+		with := without
+		with.Tables = plain("own").Tables
+		reload := func(config hubtest.Config) {
+			if err := r.Reload(t, config); err != nil {
+				t.Fatal(err)
+			}
+		}
+		reload(with)
+		if _, err := r.Command(t, "import", "old.{schema}_main.own", "{schema}.own"); err != nil {
+			t.Fatal(err)
+		}
+		r.source.Must("CREATE TABLE deleted (id BIGINT)", "CREATE TRIGGER noted AFTER DELETE ON own FOR EACH ROW INSERT INTO deleted VALUES (OLD.id)")
+		reload(without)
+		r.awaitStatus("own", "retrying", "is not the table that the import began to fill")
+		r.source.Must("UPDATE own SET v = 'meanwhile'")
+		reload(with)
+		r.finish("own")
+		r.source.Expect("SELECT * FROM deleted", "")
 	})
 }

@@ -50,6 +50,7 @@ func kinds(flavor sandbox.Flavor) []kind {
 		{"TIME(2)", list("'-00:00:00.01' | '-12:00:00.99' | '100:00:00.50'"), "%s", true},
 		{"TIME(6)", list("'-00:00:00.000001' | '-838:59:58.999999' | '00:00:00'"), "%s", true},
 		{"ENUM('2','1','','it''s','雪')", list("1 | 2 | 3 | 4 | 5 | 'invalid'"), "%s+0", true},
+		{"ENUM('😀','?','😢') COLLATE utf8mb4_bin", list("1 | 2 | 3"), "HEX(%s)", false},
 		{"SET('b','a','1')", list("0 | 1 | 4 | 7"), "%s+0", true},
 		{"SET(" + strings.Join(members, ",") + ")", list("'' | 'm63' | 'm0,m62,m63'"), "%s", false},
 		{"CHAR(8)", list(`'' | 'a ' | ' b' | 'A' | '雪😀' | 'q''\\"' | '\t'`), "HEX(%s)", true},
@@ -66,6 +67,7 @@ func kinds(flavor sandbox.Flavor) []kind {
 		{"JSON", list(`'null' | '{"b": [1, 1.0, 1e300, "雪😀\\u0000\\\\"], "a": 18446744073709551615}' | '"2024-01-01"' | JSON_OBJECT('k', 1.50) | ` +
 			`JSON_OBJECT('k', 1.5, 'a "b"', JSON_ARRAY(1, JSON_OBJECT('', 123456789012345678901234567890.10))) | JSON_OBJECT('k', 1.5e0) | JSON_OBJECT('k', DATE'2024-01-01') | ` +
 			`JSON_OBJECT('k', TIMESTAMP'2024-01-01 10:00:00.5', 'l', TIME'-30:00:00', 'm', TIME'100:00:00') | JSON_OBJECT('k', 0.23070499999999997e0, 'l', 9.532828e-307, 'm', -0.9999999999999999e0) | ` +
+			`JSON_OBJECT('k', x'00FF', 'l', 'base64:type15:AP8=') | JSON_OBJECT('k', TIME'100:00:00', 'l', CAST(1 AS UNSIGNED)) | ` +
 			`JSON_OBJECT('k', -123456789012345678901234567890)`), "CONCAT_WS(' ', %[1]s, JSON_TYPE(JSON_EXTRACT(%[1]s, '$.k')), JSON_TYPE(JSON_EXTRACT(%[1]s, '$.l')))", false},
 	}
 	if flavor == sandbox.MariaDB {
@@ -285,6 +287,18 @@ func TestGeneratedRuleKey(t *testing.T) {
 	})
 }
 
+// The copy is written in UTC, where a stored column can come out otherwise.
+func TestColumnGeneratedByZone(t *testing.T) {
+	const columns = "id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED"
+	each(t, hubtest.Config{Tables: hubtest.Table("zoned", "id", "hash4", columns)}, func(r *rig) {
+		r.source.Must("CREATE TABLE zoned ("+columns+")", anyValues, "INSERT INTO zoned (id, at) VALUES (1, '2024-01-02 01:00:00'), (2, '2024-01-02 12:00:00')")
+		r.must("", "zoned")
+		r.refused("finish", "zoned", []string{"id=1 has other values in `day`"})
+		r.source.Must("DELETE FROM zoned WHERE id = 1")
+		r.must("finish", "zoned")
+	})
+}
+
 func TestFromTheOtherFlavor(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
 		other := map[sandbox.Flavor]sandbox.Flavor{sandbox.MySQL: sandbox.MariaDB, sandbox.MariaDB: sandbox.MySQL}[flavor]
@@ -331,6 +345,12 @@ func TestLargeRows(t *testing.T) {
 		r.source.Must("CREATE TABLE large ("+columns+")", "INSERT INTO large SELECT n, REPEAT(MD5(n), IF(n > 100, 30000, 1)) FROM "+numbers(108))
 		r.must("", "large")
 		r.source.Must("UPDATE large SET id = id + 1001 WHERE id > 104")
+		if r.Flavor == sandbox.MariaDB { // whose packets are the smaller
+			r.source.Must(`INSERT INTO large VALUES (0, REPEAT('\\', @@max_allowed_packet DIV 2))`)
+			r.awaitStatus("large", "paused", "id=0", "raise max_allowed_packet")
+			r.source.Must("DELETE FROM large WHERE id = 0")
+			r.must("start", "large")
+		}
 		r.must("finish", "large")
 		r.expectEqual("SELECT id, MD5(body) FROM large")
 	})
