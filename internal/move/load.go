@@ -45,11 +45,16 @@ func loadClause(l *layout) string {
 }
 
 // load stores rows by LOAD DATA, which a server need not parse as SQL. That turns errors into warnings,
-// so after any warning the rows are left to insert.
+// so after any warning the rows are left to insert. Where it is not allowed, execute takes its place.
 func (w *worker) load(part int, rows [][]wire.Cell) error {
 	conn, err := w.begin(part)
 	if err != nil {
 		return err
+	}
+	if w.noLoad[conn] {
+		if rows, err = w.execute(conn, part, rows); err != nil {
+			return err
+		}
 	}
 	if len(rows) < loadRows || w.noLoad[conn] || !w.buildFile(rows) {
 		return w.insert(part, rows, false)

@@ -77,7 +77,7 @@ func currentPositions(ctx context.Context, sources links) (map[string]feedState,
 func (r *Run) hire(sources links) (err error) {
 	w := &worker{
 		ctx: r.ctx, plan: r.plan, layout: r.layout, sources: sources,
-		open: links{}, inspectors: links{}, noLoad: map[*backend.Conn]bool{},
+		open: links{}, inspectors: links{}, noLoad: map[*backend.Conn]bool{}, prepared: map[int][]byte{},
 	}
 	r.crew = append(r.crew, w)
 	servers := r.plan.targetServers()

@@ -30,9 +30,12 @@ type worker struct {
 	open links
 	// noLoad are the targets that refuse LOAD DATA LOCAL.
 	noLoad map[*backend.Conn]bool
+	// prepared has the statements of execute, by part.
+	prepared map[int][]byte
 
-	chunk chunk
-	sql   []byte
+	chunk  chunk
+	sql    []byte
+	params []wire.Param
 	// refused are the rows that were duplicates, since the last commit.
 	refused []refusal
 }

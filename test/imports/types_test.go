@@ -231,31 +231,43 @@ func TestEveryRuleKey(t *testing.T) {
 	}
 }
 
-// A warning makes LOAD DATA give way to INSERT, so each type is also loaded without the values that cause one.
+// Each type goes by a prepared INSERT to the node that refuses LOAD DATA, and by LOAD DATA to the
+// other. Values that would make either give way to a plain INSERT are left out.
 func TestEveryTypeInBulk(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, flavor sandbox.Flavor) {
-		node := hubtest.Nodes(t, flavor)[1]
-		hubtest.Direct(t, node, "").Must("SET GLOBAL local_infile = 1")
-		columns, shown, rows := "id INT PRIMARY KEY", "id", make([]string, 40)
+		const prepared, loaded = 60, 40
+		columns, shown, rows := "id INT PRIMARY KEY", "id", make([]string, prepared+loaded)
 		for i, k := range kinds(flavor) {
 			name := fmt.Sprint("c", i)
 			columns, shown = columns+", "+name+" "+k.definition+" NULL", shown+", "+fmt.Sprintf(k.show, name)+" AS "+name
 			values := slices.DeleteFunc(append(k.values, "NULL"), func(v string) bool {
-				return v == "'invalid'" || strings.HasPrefix(v, "JSON_OBJECT") || strings.Contains(v, "1e300") // which need SQL
+				return strings.HasPrefix(v, "JSON_OBJECT") || strings.Contains(v, "1e300") // which need SQL
 			})
 			for n := range rows {
-				rows[n] += ", " + values[n%len(values)]
+				if value := values[n%len(values)]; value == "'invalid'" && n >= prepared { // which warns
+					rows[n] += ", NULL"
+				} else {
+					rows[n] += ", " + value
+				}
 			}
 		}
-		proxy := faultproxy.Start(t, node.Addr())
-		r := newRig(t, flavor, nil, hubtest.Config{Tables: hubtest.Table("bulk", "id", "hash4", columns), Addresses: [2]string{1: proxy.Addr()}})
+		config := hubtest.Config{Tables: hubtest.Table("bulk", "id", "hash4", columns)}
+		var proxies [2]*faultproxy.Proxy
+		for i, node := range hubtest.Nodes(t, flavor) {
+			hubtest.Direct(t, node, "").Must(fmt.Sprint("SET GLOBAL local_infile = ", i))
+			proxies[i] = faultproxy.Start(t, node.Addr())
+			config.Addresses[i] = proxies[i].Addr()
+		}
+		r := newRig(t, flavor, nil, config)
 		r.source.Must("CREATE TABLE bulk ("+columns+")", anyValues)
 		for n, row := range rows {
-			r.source.Must(fmt.Sprintf("INSERT INTO bulk VALUES (%d%s)", 4*n+3, row))
+			r.source.Must(fmt.Sprintf("INSERT INTO bulk VALUES (%d%s)", 4*n+3*(n/prepared), row))
 		}
 		r.must("", "bulk")
-		sent := strings.Join(proxy.TakeStatements(), "\n")
-		if !strings.Contains(sent, "LOAD DATA") || strings.Contains(sent, "ROLLBACK TO") {
+		if sent := strings.Join(proxies[0].TakeStatements(), "\n"); !strings.Contains(sent, "),(?,") || strings.Contains(sent, "),(80,") {
+			t.Error("the rows did not go by a prepared INSERT")
+		}
+		if sent := strings.Join(proxies[1].TakeStatements(), "\n"); !strings.Contains(sent, "LOAD DATA") || strings.Contains(sent, "ROLLBACK TO") {
 			t.Error("the rows did not go by LOAD DATA")
 		}
 		r.must("finish", "bulk")
