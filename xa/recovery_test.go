@@ -189,15 +189,15 @@ func TestOthersBranchesAreLeftAlone(t *testing.T) {
 func TestLedgerThatIsMadeAfresh(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, k *bank) {
 		dead, survivor := k.newHub(), k.newHub()
-		must(t, dead.transfer(2, 3), survivor.transfer(3, 2))
+		must(t, dead.transfer(2, 3), survivor.transfer(2, 3))
 		dead.topology.Load().trust, survivor.topology.Load().trust = 0, 0
 
 		k.exec(0, "DROP TABLE _myhub_commits")
 		c := dead.begin(RepeatableRead)
-		must(t, c.Savepoint("s"), c.add(2, -1), c.add(3, 1), c.Commit())
+		must(t, c.Savepoint("s"), c.add(2, 3), c.add(3, -3), c.Commit())
 
 		k.exec(0, "DROP TABLE _myhub_commits")
-		must(t, k.newHub().transfer(3, 2))
+		must(t, k.newHub().transfer(2, 3))
 		expectCode(t, dead.breakAt(step{0, "COMMIT", true, true}, dead.die), 1180)
 		survivor.Start(t.Context())
 		k.expect(99, 101, 100, 100)
