@@ -84,7 +84,9 @@ func (top *topology) ensureLedger(ctx context.Context, node *backend.Node) (*led
 	_, err := node.Server.Query(ctx, "CREATE TABLE IF NOT EXISTS "+node.Table(ledgerTable)+
 		" (began BIGINT UNSIGNED NOT NULL, hub BIGINT UNSIGNED NOT NULL, committed TINYINT NOT NULL, servers INT UNSIGNED NOT NULL, PRIMARY KEY (began, hub))"+
 		" ENGINE=InnoDB COMMENT="+sqltext.QuoteString(fmt.Sprintf(ledgerComment, ledgerFormat, rand.Text())))
-	if err != nil {
+	if wire.Code(err) == mysql.ER_BAD_DB_ERROR {
+		return nil, node.Server.MissingDatabase(node.Database)
+	} else if err != nil {
 		return nil, errNoLedger(node, "cannot be created (error "+strconv.Itoa(int(wire.Code(err)))+")")
 	}
 	if l, err := top.readLedger(ctx, node); l != nil || err != nil {

@@ -201,6 +201,10 @@ func TestLedgerThatIsMadeAfresh(t *testing.T) {
 		expectCode(t, dead.breakAt(step{0, "COMMIT", true, true}, dead.die), 1180)
 		survivor.Start(t.Context())
 		k.expect(99, 101, 100, 100)
+
+		k.exec(0, "DROP DATABASE "+k.database)
+		_, err := survivor.topology.Load().ensureLedger(t.Context(), survivor.nodes[0])
+		expectCode(t, err, 1049)
 	})
 }
 

@@ -52,12 +52,17 @@ func (s *Server) dial(ctx context.Context, p *pool, foundRows bool) (*Conn, erro
 		s.log.Error("cannot connect", "host", s.Name, "address", s.Host().Address, "cause", err)
 	}
 	if wire.Code(err) == mysql.ER_BAD_DB_ERROR {
-		return nil, wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'", p.database, s.Label())
+		return nil, s.MissingDatabase(p.database)
 	}
 	if why, unsupported := errors.AsType[unsupportedError](err); unsupported {
 		return nil, s.unreachable(why.Error())
 	}
 	return nil, s.unreachable("cannot connect (see the hub's log)")
+}
+
+// MissingDatabase is the error for a node database that the server lacks.
+func (s *Server) MissingDatabase(name string) error {
+	return wire.Errorf(mysql.ER_BAD_DB_ERROR, "Node database '%s' is missing on server '%s'", name, s.Label())
 }
 
 // Probe runs work on a new connection outside the pools. Its error is the plain cause, for operators.
