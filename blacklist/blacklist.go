@@ -47,7 +47,11 @@ func (l *Lists) add(schema, list string, pos conf.Pos) (faults []error) {
 		var err error
 		rest, err = statement.Scan(rest, sqltext.Dialect{Version: 80400})
 		if unended, ok := errors.AsType[*sqltext.SyntaxError](err); ok {
-			fail(unended.Near, "a quote or comment does not end")
+			cause := "a quote or comment does not end"
+			if bytes.IndexByte(unended.Near, 0) >= 0 {
+				cause = "there is a NUL byte; save the file as UTF-8"
+			}
+			fail(unended.Near, cause)
 			break
 		}
 		source := statement.Tokenize()

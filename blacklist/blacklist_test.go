@@ -74,6 +74,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"UPDATE a SET b = 1\nSELECT * FROM a;": `a ; is missing before a statement: "SELECT"`,
 		"DELETE FROM\u00a0a":                   `a space that SQL does not take for one: "FROM\u00a0a"`,
 		"DELETE FROM a WHERE b = ‘c’":          "curly quote",
+		"D\x00E\x00L\x00":                      "a NUL byte",
 		"DELETE FROM caf\xe9":                  "not in UTF-8",
 	} {
 		if _, err := blacklist.Compile(&conf.Config{Blacklist: list}); err == nil || !strings.Contains(err.Error(), want) {

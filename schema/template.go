@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,7 +100,7 @@ func parseCreateSQL(schema conf.Schema, table conf.Table, dialect sqltext.Dialec
 	case !table.Global && !c.hasColumn(table.RuleKey):
 		err = errNoRuleKey(table.RuleKey)
 	default:
-		err = c.checkEngine()
+		err = cmp.Or(c.checkEngine(), c.checkEncoding())
 	}
 	if err == nil {
 		err = checkParents(c, schema)
