@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"myhub/internal/sqltext"
 	"myhub/rules"
 )
@@ -37,7 +39,7 @@ func (c *Call) narrow(condition *Condition, table *Table, into *rules.Set, depth
 		}
 		return nil
 	}
-	c.values = c.values[:0]
+	c.values = slices.Grow(c.values[:0], len(condition.Operands))
 	for _, operand := range condition.Operands {
 		c.values = append(c.values, c.Value(operand))
 	}

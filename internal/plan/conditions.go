@@ -167,7 +167,7 @@ func (q *query) listed(left, list sqltext.Span, column *reference) []sqltext.Spa
 }
 
 func (q *query) test(kind exec.Test, values ...sqltext.Span) *exec.Condition {
-	condition := &exec.Condition{Test: kind}
+	condition := &exec.Condition{Test: kind, Operands: make([]exec.Operand, 0, len(values))}
 	for _, span := range values {
 		operand := q.operand(span)
 		if operand.Kind == exec.Computed || operand.Kind == exec.DefaultKeyword {

@@ -70,15 +70,7 @@ type cursor struct {
 }
 
 // take passes the given keywords if they all come next.
-func (c *cursor) take(keywords ...string) bool {
-	for i, keyword := range keywords {
-		if !c.Is(c.at+i, keyword) {
-			return false
-		}
-	}
-	c.at += len(keywords)
-	return true
-}
+func (c *cursor) take(keywords ...string) bool { return c.Take(&c.at, keywords...) }
 
 func (c *cursor) name() string {
 	if c.at++; !c.IsName(c.at - 1) {

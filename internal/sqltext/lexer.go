@@ -268,7 +268,7 @@ func (l *lexer) hole(kind HoleKind) bool {
 		l.record(Literal, len(l.Shape), len(l.Shape)+2)
 	}
 	if l.source == nil {
-		if l.holes >= manyHoles && l.holes == cap(l.Holes) {
+		if l.holes >= manyItems && l.holes == cap(l.Holes) {
 			l.makeRoom()
 		}
 		l.Holes = append(l.Holes, Hole{Start: int32(l.start), End: int32(l.pos), Kind: kind, Param: uint16(l.Params)})
@@ -280,7 +280,8 @@ func (l *lexer) hole(kind HoleKind) bool {
 	return true
 }
 
-const manyHoles = 1024
+// manyItems is the length from which a list grows by a forecast of its end.
+const manyItems = 1024
 
 // makeRoom expects the rest of a long text to be like its start. Left to append, the scan would
 // make four times its size in garbage.

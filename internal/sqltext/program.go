@@ -96,15 +96,7 @@ func (s *Source) Program() (*Program, bool) {
 	return &r.Program, ok && r.scopeNames <= maxScopeNames && (r.at == len(s.Tokens) || s.Is(r.at, ";"))
 }
 
-func (r *programReader) take(words ...string) bool {
-	for i, word := range words {
-		if !r.Is(r.at+i, word) {
-			return false
-		}
-	}
-	r.at += len(words)
-	return true
-}
+func (r *programReader) take(words ...string) bool { return r.Take(&r.at, words...) }
 
 func (r *programReader) takeAny(words ...string) bool {
 	return slices.ContainsFunc(words, func(phrase string) bool { return r.take(strings.Fields(phrase)...) })

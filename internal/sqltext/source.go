@@ -1,6 +1,9 @@
 package sqltext
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // TokenKind is what sort of text a token is.
 type TokenKind uint8
@@ -94,6 +97,17 @@ func (s *Source) Is(i int, texts ...string) bool {
 	return false
 }
 
+// Take moves at past the given keywords or symbols, if they all come next.
+func (s *Source) Take(at *int, texts ...string) bool {
+	for i, text := range texts {
+		if !s.Is(*at+i, text) {
+			return false
+		}
+	}
+	*at += len(texts)
+	return true
+}
+
 // IsKeyword is Is for a word that no dot turns into a name.
 func (s *Source) IsKeyword(i int, texts ...string) bool { return s.Is(i, texts...) && !s.Dotted(i) }
 
@@ -172,6 +186,9 @@ func (s *Source) FindKeyword(span Span, texts ...string) int {
 // Split divides a span at its own commas.
 func (s *Source) Split(span Span) (items []Span) {
 	for span.From < span.To {
+		if n := len(items); n >= manyItems && n == cap(items) { // room for the rest, if it is like these
+			items = slices.Grow(items, 1+(span.To-span.From)/((span.From-items[0].From)/n))
+		}
 		comma := s.FindKeyword(span, ",")
 		items = append(items, Span{span.From, comma})
 		span.From = comma + 1
