@@ -10,7 +10,7 @@ import (
 
 // What a statement takes in memory, as measured on the costliest kinds.
 const (
-	bytesPerHole  = 320
+	bytesPerHole  = 160
 	bytesPerToken = 24
 	// bytesPerParsed is for the tree, and for the stack that walks it.
 	bytesPerParsed = 1000
