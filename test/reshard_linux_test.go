@@ -60,7 +60,7 @@ func (h *proxiedHub) at(t *testing.T, step reshardStep, fault func(*faultproxy.P
 		then()
 		reached.Store(true)
 	})
-	return func() { hubtest.Await(t, "the hub sends "+prefix, reached.Load) }
+	return func() { awaitMove(t, "the hub sends "+prefix, reached.Load) }
 }
 
 func (h *proxiedHub) signal(signal syscall.Signal) func() {
@@ -187,7 +187,7 @@ func reshardByFrozenHub(t *testing.T, flavor sandbox.Flavor) {
 		}
 	})
 	outcome := reshardAside(t, h.Hub, "purses", "six")
-	hubtest.Await(t, "the hub is about to commit", frozen.Load)
+	awaitMove(t, "the hub is about to commit", frozen.Load)
 	p.awaitPayments(t) // on the old sub-tables, so the copy is out of date
 	close(thawed)
 	h.signal(syscall.SIGCONT)()

@@ -80,8 +80,10 @@ func startPayers(t *testing.T, hubs ...*hubtest.Hub) *payers {
 			for !p.stopped.Load() {
 				c, err := hubtest.Dial(unowned{t}, addr, "app", "app", hub.Schema)
 				for err == nil && !p.stopped.Load() {
+					began := time.Now()
 					err = p.pay(c, random)
-					time.Sleep(40 * time.Millisecond)
+					// On a slow machine they rest for longer, since a switch needs it to answer in time.
+					time.Sleep(max(40*time.Millisecond, 3*time.Since(began)))
 				}
 				if err != nil {
 					p.failed.Add(1)
@@ -125,7 +127,7 @@ func (p *payers) pay(c *hubtest.Conn, random *rand.Rand) error {
 func (p *payers) awaitPayments(t *testing.T) {
 	t.Helper()
 	before := p.paid.Load()
-	hubtest.Await(t, "payments go through", func() bool { return p.paid.Load() > before+2 })
+	awaitMove(t, "payments go through", func() bool { return p.paid.Load() > before+2 })
 }
 
 func (p *payers) stop() {
@@ -187,18 +189,25 @@ func logOf(hub *hubtest.Hub) string {
 	return string(text)
 }
 
-func awaitLogged(t *testing.T, hub *hubtest.Hub, text string) {
+// awaitMove is hubtest.Await for what a move has yet to reach. It allows for many attempts at a
+// switch, which a slow machine fails, and asks less often, since many tests do so at once.
+func awaitMove(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	hubtest.Await(t, "the log says "+text, func() bool { return strings.Contains(logOf(hub), text) })
+	for deadline := time.Now().Add(5 * time.Minute); !condition(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
 }
 
-// awaitValue asks less often than hubtest.Await would, since many tests do so at once.
+func awaitLogged(t *testing.T, hub *hubtest.Hub, text string) {
+	t.Helper()
+	awaitMove(t, "the log says "+text, func() bool { return strings.Contains(logOf(hub), text) })
+}
+
 func awaitValue(t *testing.T, c *hubtest.Conn, query, want string) {
 	t.Helper()
-	hubtest.Await(t, query+" gives "+want, func() bool {
-		time.Sleep(50 * time.Millisecond)
-		return c.Query(query).String() == want
-	})
+	awaitMove(t, query+" gives "+want, func() bool { return c.Query(query).String() == want })
 }
 
 func countTablesLike(pattern string) string {
@@ -274,6 +283,7 @@ func reshardUnderLoad(t *testing.T, flavor sandbox.Flavor) {
 	lacking := pursesConfig()
 	lacking.Rules = ""
 	twin := hub.Twin(t, lacking)
+	hubtest.Program(t) // which is built faster without the load
 	p := startPayers(t, hub, hub, twin, twin)
 	before, err := os.ReadFile(hub.File())
 	if err != nil {

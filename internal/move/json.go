@@ -22,7 +22,7 @@ const (
 )
 
 // openLeaf leaves out times of 32 hours or more, which MySQL prints wrongly. As strings they keep that text.
-var openLeaf = regexp.MustCompile(`^("(\d{4}-\d\d-\d\d|(\d{4}-\d\d-\d\d |-?)([0-2]\d|3[01]):\d\d:\d\d\.\d{6})"$|"base64:type|-?\d+[.e]|-?\d{19})`)
+var openLeaf = regexp.MustCompile(`^("(\d{4}-\d\d-\d\d|(\d{4}-\d\d-\d\d |-?)([0-2]\d|3[01]):\d\d:\d\d\.\d{6})"$|"base64:type|-?\d+[.e]|-?\d{10})`)
 
 // readyDocuments leaves the types only on those documents of the chunk whose text would not store
 // them again. The rows are still in the source's form.
