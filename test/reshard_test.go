@@ -405,6 +405,7 @@ func reshardOntoNewNode(t *testing.T, flavor sandbox.Flavor) {
 	hub.Node(t, "spare").Expect("SELECT id FROM things_3 ORDER BY id", "3; 7")
 	hub.Node(t, "spare").Expect(readOdd+"things_3", odd)
 	hub.Node(t, "spare").Expect(readOdd+"kinds WHERE id = 1", odd)
+	expectVerify(t, hub, true, "")
 	expectTablesLike(t, hub, "n2", "things_2|_myhub_old_.*", 2)
 	other.Must("INSERT INTO things VALUES (11, 3)", "DELETE FROM things WHERE id = 3", "DELETE FROM kinds WHERE id = 2")
 	c.Refused(mysql.ER_NO_REFERENCED_ROW_2, "INSERT INTO things VALUES (15, 9)")
