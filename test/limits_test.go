@@ -58,6 +58,7 @@ func TestCostlyStatements(t *testing.T) {
 		{0, "SELECT 1 FROM t " + numbered("JOIN t t# ON t#.id = t.id", " ", 60)},
 		{0, nested("SELECT a FROM t WHERE a IN (", "SELECT 1", 62)},
 		{1104, "SELECT 1" + strings.Repeat("+1", 8<<20)},
+		{1104, "INSERT INTO t (id) VALUES " + numbered("(/*+#*/1)", ",", 500_001)},
 		{1104, "INSERT INTO t VALUES " + numbered("(#,#,USER())", ",", 25_000)},
 		{1104, "SELECT 1" + strings.Repeat("+1", 200_000)},
 		{1104, "SELECT " + nested("(", "1", 1<<20)},

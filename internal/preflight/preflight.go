@@ -54,7 +54,7 @@ func printPreview(out io.Writer, preview schema.Preview, refusal error) {
 	switch {
 	case refusal != nil:
 		fmt.Fprintln(out, "  be refused")
-	case len(preview.Steps) == 0:
+	case len(preview.Steps)+len(preview.Obstacles) == 0:
 		fmt.Fprintln(out, "  create and drop nothing")
 	}
 	for _, step := range preview.Steps {

@@ -3,11 +3,14 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"myhub/conf"
 	"myhub/internal/backend"
@@ -36,6 +39,9 @@ func (f *finding) examine(ctx context.Context, cfg *conf.Config, cluster *backen
 		}
 	}
 	err := f.server.Probe(ctx, f.read)
+	if refusal, ok := errors.AsType[*mysql.MyError](err); ok { // without the library's names for its steps
+		err = refusal
+	}
 	switch {
 	case pooled == 0:
 		if f.note("no node database is on it"); err != nil {

@@ -57,7 +57,7 @@ func TestCheckPreviewsAReloadAndChangesNothing(t *testing.T) {
 		check(before, 1, "problem: shop.accounts has lost shop_n2.accounts_3", "found 1 problem")
 		wrong := before
 		wrong.Account = `user="` + sandbox.User + `" password="not-it"`
-		check(wrong, 1, "problem: cannot connect as "+sandbox.User, "Access denied")
+		check(wrong, 1, "problem: cannot connect as "+sandbox.User+": ERROR 1045", "Access denied")
 	})
 }
 
