@@ -47,8 +47,8 @@ func (c *Call) orderingOf(column *schema.Column, server *backend.Server) (o orde
 		return ordering{read: column.Transfer().Read}, strings.Count(column.Type, ",") < 63, nil
 	case schema.Float, schema.Double:
 		return ordering{read: column.Transfer().Read, kind: doubleKey}, true, nil
-	case schema.Time:
-		return ordering{read: "(%s)+0"}, true, nil
+	case schema.Time: // without the cast, MariaDB drops the sign of a rounded time
+		return ordering{read: "CAST(%s AS TIME(6))+0"}, true, nil
 	case schema.Date, schema.DateTime, schema.Bytes:
 		return ordering{read: "%s", kind: bytesKey}, true, nil
 	case schema.Text:

@@ -118,7 +118,8 @@ func (c *blockCopier) groupAhead() bool {
 		keys, ok = c.outputs(b)
 		ok = ok && b.node.Distinct && !b.Has(syntax.Having) && !anyIn(b.All, c.windows)
 	}
-	if !ok || b.hasStar() || slices.ContainsFunc(aggregates, c.indivisible) {
+	// MariaDB's DISTINCT over ROLLUP depends on the table's keys, which partial aggregates lack.
+	if !ok || b.hasStar() || c.Dialect.MariaDB && b.node.Distinct && b.rollsUp() || slices.ContainsFunc(aggregates, c.indivisible) {
 		return false
 	}
 	var groups []sqltext.Template
@@ -175,15 +176,21 @@ func (c *blockCopier) indivisible(a *aggregate) bool {
 	if function == "avg" && c.mentions(c.span, "FLOOR", "CEIL", "CEILING") {
 		return true
 	}
-	// Under ROLLUP, MySQL rounds a mean before an expression uses it, but not a quotient.
-	if function == "avg" && c.b.rollsUp() && !slices.ContainsFunc(c.b.fields, func(f field) bool { return f.expression == a.Span }) {
+	if function == "avg" && c.roundsMeans() && !slices.ContainsFunc(c.b.fields, func(f field) bool { return f.expression == a.Span }) {
 		return true
 	}
 	if (function == "count" || function == "avg") && c.misreadsExpressions() {
 		return true
 	}
-	return combined[function] == "" || c.hidesDigits(a.arguments) ||
+	return combined[function] == "" || c.hidesDigits(a.arguments) || function != "count" && c.mistyped(a.arguments) ||
 		slices.ContainsFunc(c.referencesIn(a.Span), func(r *reference) bool { return r.source == nil })
+}
+
+// roundsMeans is true where a server stores a mean, and so rounds it, before an expression uses it.
+// It would not round a quotient.
+func (c *blockCopier) roundsMeans() bool {
+	distinct := slices.ContainsFunc(c.aggregatesOf(c.b, c.b.All), func(a *aggregate) bool { return a.node.Distinct })
+	return c.b.rollsUp() || anyIn(c.b.All, c.windows) || distinct && c.b.Has(syntax.GroupBy) && (c.b.Has(syntax.OrderBy) || c.b.node.Distinct)
 }
 
 // misreadsExpressions is true where a server can get an expression over aggregates wrong, so that

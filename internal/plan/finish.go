@@ -7,7 +7,9 @@ import (
 	"myhub/internal/backend"
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
+	"myhub/internal/syntax"
 	"myhub/internal/wire"
+	"myhub/schema"
 )
 
 // maxCopyUses bounds the temporary tables of one statement.
@@ -69,7 +71,7 @@ func (q *query) finisher(r rendering, copiesBlocks bool) (*finisher, error) {
 	}
 	for _, b := range q.blocks {
 		switch {
-		case !copiesBlocks || f.isPushed(b.All.From):
+		case !copiesBlocks || f.isPushed(b.All.From) || q.rollsUpJoin(b):
 		case f.copyBlock(b):
 			f.pushed = append(f.pushed, b.All)
 		default:
@@ -102,6 +104,16 @@ func (q *query) finisher(r rendering, copiesBlocks bool) (*finisher, error) {
 		return nil, wire.Unsupported("so many uses of tables in a query across sub-tables", "divide the query")
 	}
 	return f, nil
+}
+
+// rollsUpJoin is true where MySQL's ROLLUP gives other types or digits over a join than over its copy.
+func (q *query) rollsUpJoin(b *block) bool {
+	if q.Dialect.MariaDB || b.node == nil || !b.rollsUp() || len(b.sources) < 2 {
+		return false
+	}
+	return q.mentions(b.All, "AVG") || slices.ContainsFunc(q.referencesIn(b.Body[syntax.Fields]), func(r *reference) bool {
+		return r.source != nil && (isZeroFilled(r.definition()) || r.definition().Class() == schema.Float || r.definition().Class() == schema.Year)
+	})
 }
 
 func (f *finisher) isPushed(token int) bool {

@@ -41,8 +41,9 @@ func (q *query) merge(r rendering) *exec.Merge {
 		Unit: unit, Select: sqltext.Join(sqltext.Text(b.verb(b.node.Distinct)), r.fields(b)), From: r.of(b.With(syntax.From)),
 		Clauses: sqltext.Join(r.clause(b, syntax.Where), r.clause(b, syntax.GroupBy), r.clause(b, syntax.Having)),
 		Order:   r.clause(b, syntax.OrderBy), Lock: q.lock(b), Limit: q.limit(b),
-		Apart: !q.Dialect.MariaDB && q.hasHole(b.Body[syntax.Fields], sqltext.ParamHole) || q.computesFrom(b, isZeroFilled), CutApart: !q.Dialect.MariaDB && q.grouped(b),
-		Loose: r.looseOutputs(b),
+		Apart:    !q.Dialect.MariaDB && q.hasHole(b.Body[syntax.Fields], sqltext.ParamHole) || q.computesFrom(b, isZeroFilled) || q.sendsMistyped(b),
+		CutApart: !q.Dialect.MariaDB && q.grouped(b),
+		Loose:    r.looseOutputs(b),
 	}}
 	if !m.addGrouping(anchor) || !m.addOrder() {
 		return nil
@@ -187,6 +188,9 @@ func (m *merger) add(t term) int {
 		added.Type = column.definition()
 	}
 	if anyIn(t.span, m.volatile) { // it would be evaluated again for its key
+		return -1
+	}
+	if added.Function == exec.NoFunction && m.mistyped(t.span) { // its key might arrive changed
 		return -1
 	}
 	m.terms, m.merge.Terms = append(m.terms, t), append(m.merge.Terms, added)

@@ -10,6 +10,8 @@ SELECT a.label, b.label FROM tags a JOIN tags b ON a.label = b.label
 SELECT e.id, u.id FROM events e JOIN users u ON e.at = u.joined
 
 SELECT country, AVG(age) / 4, AVG(age) FROM users GROUP BY country WITH ROLLUP
+SELECT country, AVG(age) / 4, COUNT(DISTINCT name) FROM users GROUP BY country ORDER BY 2, 1
+SELECT country, AVG(age) / 4, RANK() OVER (ORDER BY country) FROM users GROUP BY country
 SELECT FLOOR(AVG(age)), country FROM users GROUP BY country
 [untyped] SELECT tiny, MIN(YEAR(day)), MAX(YEAR(day)), MAX(yr) FROM samples GROUP BY tiny HAVING COUNT(*) > 0
 
@@ -115,3 +117,8 @@ SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED
 SET SESSION TRANSACTION READ ONLY
     SELECT u.name, i.id FROM users u JOIN invoices i ON i.user_id = u.id
     SELECT country, SUM(age * 2) FROM users GROUP BY country HAVING COUNT(*) > 1
+
+-- ROLLUP keeps the type of an extreme, and its last row.
+SELECT tiny, MIN(CASE WHEN id > 3 THEN single ELSE single END), MAX(-single) FROM samples GROUP BY tiny WITH ROLLUP
+SELECT DISTINCT id + age, id FROM users GROUP BY id + age, id WITH ROLLUP
+SELECT yr, MAX(filled), AVG(medium) / 3 FROM samples LEFT JOIN countries ON code = padded GROUP BY yr WITH ROLLUP

@@ -141,3 +141,17 @@ SELECT MAX(DATE_FORMAT(day, '%W')) = MIN(words), MIN('é') = MAX(latin) FROM sam
     SELECT /*+ SET_VAR(time_zone = '+03:00') */ stamp FROM samples WHERE id = 4
     [error 1235] SELECT /*+ SET_VAR(time_zone = '+03:00') */ stamp FROM samples
     [error 1235] INSERT /*+ SET_VAR(sql_mode = 'NO_AUTO_VALUE_ON_ZERO') */ INTO tickets VALUES (0, 'zero')
+
+-- Functions whose values a column of their own type would cut, clip or pad.
+SELECT id, PERIOD_ADD(200001, moment) FROM samples
+SELECT id, IFNULL(raw, DATE'2024-01-05') FROM samples
+SELECT id, JSON_OBJECT('a', raw) FROM samples WHERE id IN (4, 5, 6, 7)
+SELECT MAX(PERIOD_ADD(200001, moment)) + 0 FROM samples
+SELECT MIN(CAST(exact AS FLOAT)) FROM samples
+SELECT id, IF(id % 2, tiny, exact), CASE WHEN id > 3 THEN 2.5 ELSE 3 END FROM samples
+SELECT id, CASE WHEN id > 3 THEN yr ELSE tiny END FROM samples
+SELECT id FROM samples ORDER BY ROUND(clock), id
+SELECT id, COALESCE(latin, bytes) FROM samples
+SELECT id FROM samples ORDER BY PERIOD_ADD(200001, stamp), id
+SELECT MIN(id), COUNT(*) FROM users GROUP BY STR_TO_DATE(2000 + age, '%Y')
+SELECT id, day DIV fixed FROM samples
