@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"testing"
@@ -29,7 +30,7 @@ func TestReadsStayWithinARecord(t *testing.T) {
 			ends = ends[1:]
 		}
 	}
-	if n, err := r.Read(buffer); n != 0 || err != io.EOF || r.ahead != nil {
+	if n, err := r.Read(buffer); n != 0 || !errors.Is(err, io.EOF) || r.ahead != nil {
 		t.Errorf("at the end: %d bytes, error %v, %d kept", n, err, cap(r.ahead))
 	}
 }
