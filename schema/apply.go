@@ -181,6 +181,7 @@ func (p *pass) publishNodes() {
 	recorded := p.ledger.byLocation()
 	for _, s := range p.sites {
 		if s.noteFailure(s.clientError()); s.err == nil {
+			s.owesPass.Store(false)
 			p.hide(s.node, slices.Concat(s.own, recorded[s.location]))
 		} else {
 			p.log.Error("a node database cannot be used", "node", s.Name, "cause", s.err)

@@ -83,8 +83,11 @@ func (w *watcher) round(ctx context.Context) {
 			return
 		}
 	}
-	if w.checkNodes(ctx); !w.server.silent.Load() {
-		w.checkDefinitions(ctx)
+	if w.checkNodes(ctx); w.server.silent.Load() {
+		return
+	}
+	if w.checkDefinitions(ctx); retry && slices.ContainsFunc(w.server.nodes, func(n *node) bool { return n.owesPass.Load() }) {
+		w.resume(ctx, func() bool { return true })
 	}
 }
 

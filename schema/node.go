@@ -98,6 +98,8 @@ type node struct {
 	dated map[series]bool
 	// recorded holds, in lower case, every name in the layout records. It is nil until the node is ready.
 	recorded atomic.Pointer[map[string]bool]
+	// owesPass is set for a ready node that was down during a takeover, and may lack that one's records.
+	owesPass atomic.Bool
 
 	mu      sync.Mutex
 	attempt *attempt  // under way

@@ -172,10 +172,12 @@ func (c *Catalog) inherit(p *pass) {
 	}
 	var recorded map[location][]record
 	for _, n := range c.nodes {
-		if p.sites[n] != nil {
+		old, visited := c.previous.named[n.Name], p.sites[n]
+		if visited != nil && (!isUnreachable(visited.err) || !n.unchangedFrom(old, planned)) {
 			continue
 		}
-		old := c.previous.named[n.Name]
+		// One that is down stays as ready as it was, so that its replicas can still be read.
+		n.owesPass.Store(visited != nil || old.owesPass.Load())
 		n.failed, n.failure = old.lastFailure()
 		if names := old.recorded.Load(); names != nil {
 			if recorded == nil {
@@ -185,6 +187,12 @@ func (c *Catalog) inherit(p *pass) {
 			c.hide(n, recorded[n.location])
 		}
 	}
+}
+
+func (n *node) unchangedFrom(old *node, planned map[*Table]bool) bool {
+	return old != nil && old.ready() && old.location == n.location &&
+		slices.EqualFunc(n.homeOf, old.homeOf, func(a, b *Schema) bool { return a.Name == b.Name }) &&
+		!slices.ContainsFunc(n.parts, func(p partOf) bool { return planned[p.table] })
 }
 
 func (t *Table) inherit(old *Table) {

@@ -169,6 +169,7 @@ func testChangesDuringAnOutage(t *testing.T, r *replication) {
 		h.await(c, fromP2, h.c)
 		c.Must("TRUNCATE TABLE plain")
 		h.expect(c, fromP2, h.c)
+		h.config.Schemas = fmt.Sprintf(`<dataBase name="new%d" proxyDataBase="spare"/>`, i)
 		succeed(t, h.Reload(t, h.config))
 		h.expect(c, fromP2, h.c)
 		c.Expect("SELECT id FROM items ORDER BY id", "0; 1; 2; 3")
