@@ -116,7 +116,7 @@ func (m *merger) combineDistinct() bool {
 		ok = ok && slices.ContainsFunc(outputs, func(o term) bool { return m.sameTerm(o, t) })
 	}
 	// An expression's value may change on its way through the server's table, and a LIMIT would lock other rows.
-	if m.merge.Combines = true; m.merge.Lock == nil && !m.block.Has(syntax.Having) && !slices.ContainsFunc(outputs, func(o term) bool { return o.column == nil }) {
+	if m.merge.Combines = true; m.merge.Lock == nil && !m.Has(syntax.Having) && !slices.ContainsFunc(outputs, func(o term) bool { return o.column == nil }) {
 		m.merge.Undistinct = sqltext.Join(sqltext.Text(m.verb(false)), m.rendering.fields(m.block))
 	}
 	return ok && resolved && !m.grouped(m.block) && m.groupBy(outputs)
