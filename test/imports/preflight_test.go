@@ -44,6 +44,9 @@ func TestUnreadySource(t *testing.T) {
 		r.refused("start", "t", []string{"purged"})
 		r.must("start", "t")
 		r.finish("t")
+		hubtest.Await(t, "only the hub's heartbeat is left", func() bool {
+			return len(r.source.Must("SELECT id FROM information_schema.processlist WHERE user = 'mover'").Rows) <= 1
+		})
 
 		r.source.Must("CREATE TABLE moods (id INT PRIMARY KEY, mood ENUM('😀','calm'))", "GRANT SELECT ON moods TO mover")
 		r.client.Must("CREATE TABLE moods (id INT PRIMARY KEY, mood ENUM('?','calm'))") // as SHOW CREATE TABLE has it

@@ -276,6 +276,28 @@ func TestEveryTypeInBulk(t *testing.T) {
 	})
 }
 
+// There are more sub-tables than a worker keeps statements for.
+func TestManyPreparedInserts(t *testing.T) {
+	t.Parallel()
+	node, columns := hubtest.Nodes(t, sandbox.MariaDB)[0], "id INT PRIMARY KEY"
+	for i := range 149 { // so that ten rows make a batch
+		columns += fmt.Sprintf(", c%d TINYINT DEFAULT -1", i)
+	}
+	hubtest.Direct(t, node, "").Must("SET GLOBAL local_infile = 0")
+	proxy := faultproxy.Start(t, node.Addr())
+	r := newRig(t, sandbox.MariaDB, nil, hubtest.Config{
+		Tables: hubtest.Table("many", "id", "thirties", columns), Addresses: [2]string{proxy.Addr()},
+		Rules: `<rule name="thirties" ruleType="range"><shard nodeDataBase="n1" between="0-70" rowLimit="30"/></rule>`,
+	})
+	r.source.Must("CREATE TABLE many ("+columns+")", "INSERT INTO many (id) SELECT n FROM "+numbers(2099))
+	r.must("", "many", "-workers=1")
+	if !slices.ContainsFunc(proxy.TakeStatements(), func(sql string) bool { return strings.Contains(sql, "`many_69`") && strings.Contains(sql, "),(?,") }) {
+		t.Error("the last sub-table got no prepared INSERT")
+	}
+	r.must("finish", "many")
+	r.client.Expect("SELECT COUNT(*), SUM(c148) FROM many", "2099,-2099")
+}
+
 // The binlog has columns that SHOW COLUMNS has not, and a key need not be the primary one, nor come first.
 func TestHiddenColumns(t *testing.T) {
 	const target = "note TEXT, half INT AS (id DIV 2), id INT NOT NULL, UNIQUE (id)"
