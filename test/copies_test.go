@@ -30,6 +30,7 @@ func TestValuesBeyondTheirText(t *testing.T) {
 		}
 		run("float default", floatDefault)
 		run("long keys", longKeys)
+		run("messages", stagedMessages)
 		if hub.Flavor == sandbox.MySQL {
 			run("JSON", typedJSON)
 		} else { // its max_allowed_packet is the smaller
@@ -41,6 +42,14 @@ func TestValuesBeyondTheirText(t *testing.T) {
 func floatDefault(pair *hubtest.Pair) {
 	pair.Must("INSERT INTO heap (id, ratio) VALUES (1, 0), (2, 0)", "INSERT INTO things (id) SELECT id FROM heap", "UPDATE heap SET id = id + 1, ratio = DEFAULT")
 	pair.Compare("SELECT ratio * 1e0 FROM things UNION ALL SELECT ratio * 1e0 FROM heap")
+}
+
+func stagedMessages(pair *hubtest.Pair) {
+	pair.Must("INSERT INTO heap (id) VALUES (1)")
+	const statement = "INSERT INTO things (id, title) SELECT id, REPEAT('a', 2000) FROM heap"
+	pair.Hub.Refused(1406, statement)
+	pair.Reference.Refused(1406, statement)
+	pair.Compare("SHOW WARNINGS")
 }
 
 func longKeys(pair *hubtest.Pair) {

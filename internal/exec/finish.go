@@ -29,6 +29,9 @@ type Finish struct {
 	Staging *Copy
 	// Strict is true for a write that a strict sql_mode fails for a bad value in its conditions.
 	Strict bool
+	// Buffers is true for an INSERT that reads its own table. One server then puts the rows aside
+	// first, and judges their values by other rules.
+	Buffers bool
 	// CallsStored is true if SQL calls a stored function.
 	CallsStored bool
 	// Groups is true if ONLY_FULL_GROUP_BY has a say in SQL.

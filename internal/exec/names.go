@@ -129,7 +129,7 @@ func (c *Call) logicalText(text string) string {
 // logicalCopyColumns puts what they hold in place of the columns that the hub named.
 func (c *Call) logicalCopyColumns(text string, cp *Copy) string {
 	for _, column := range cp.Columns {
-		if column.TableAlias == "" {
+		if column.TableAlias == "" && column.SQL != nil {
 			text = replaceName(text, column.Name, c.text(column.SQL), "")
 			continue
 		}

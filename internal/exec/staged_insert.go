@@ -76,7 +76,11 @@ func (c *Call) runStaged(f *Finish, w *workspace) error {
 			}
 		}
 	}
-	if err := w.Meet(backend.Need{Settings: c.settings, Database: w.node.Database}); err != nil {
+	settings := c.settings
+	if f.Buffers {
+		settings = settings.With("sql_buffer_result", "1")
+	}
+	if err := w.Meet(backend.Need{Settings: settings, Database: w.node.Database}); err != nil {
 		return err
 	}
 	f.bindFinal(c)

@@ -69,6 +69,8 @@ type storedRows struct {
 	values []InsertRow
 	bytes  int
 	text   []byte
+	// blanks counts the queued ENUMs that have the empty error value.
+	blanks int
 }
 
 func newStoredRows(c *Call, target *Insert, ignore bool) *storedRows {
@@ -131,6 +133,7 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 	for _, key := range s.target.Keys {
 		row.values = append(row.values, s.valueOf(key, cells, row.generated))
 	}
+	blanks := 0
 	s.text = append(s.text[:0], '(')
 	for i := range d.Columns {
 		switch err := cmp.Or(s.transfers[i].Check(cells[i]), s.checkValue(&d.Columns[i], cells[i])); {
@@ -143,12 +146,15 @@ func (s *storedRows) add(cells []wire.Cell, generate bool) (err error) {
 		default:
 			s.text = s.transfers[i].AppendValue(s.text, cells[i])
 		}
-		s.text = append(s.text, ',')
+		if s.text = append(s.text, ','); isBlankEnum(&d.Columns[i], cells[i]) {
+			blanks++
+		}
 	}
 	s.text[len(s.text)-1] = ')'
 	if err := s.makeRoom(len(s.text)); err != nil {
 		return err
 	}
+	s.blanks += blanks
 	s.rows, s.values = append(s.rows, row), append(s.values, InsertRow{SQL: sqltext.Text(string(s.text))})
 	if s.bytes += len(s.text); s.bytes < writeBytes && len(s.rows) < writeRows {
 		return nil
@@ -193,6 +199,7 @@ func (s *storedRows) flush() error {
 	run := &insertion{Call: s.Call, plan: &plan, rows: s.rows, total: &s.total, before: int(s.total.records)}
 	s.rows, s.values, s.bytes = s.rows[:0], s.values[:0], 0
 	run.group()
+	defer s.dropBlankWarnings(len(s.Warnings))
 	if plan.Tail != nil {
 		return run.write()
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"myhub/internal/backend"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
@@ -79,17 +81,32 @@ func (s *storedRows) checkValue(column *schema.Column, value wire.Cell) error {
 		return wire.Unsupported("this write across sub-tables of the date "+string(value), remedy)
 	case s.target.Tail != nil && column.Class() == schema.JSON && schema.NeedsLoadSettings(value):
 		return wire.Unsupported("this write across sub-tables of a TIMESTAMP or an invalid date inside JSON", "leave out ON DUPLICATE KEY UPDATE")
-	case s.strictly && string(value) == "0" && column.Class() == schema.Enum:
+	case s.strictly && isBlankEnum(column, value):
 		return wire.Unsupported("this write across sub-tables of an ENUM's empty error value", remedy)
 	}
 	return nil
 }
 
+func isBlankEnum(column *schema.Column, value wire.Cell) bool {
+	return string(value) == "0" && column.Class() == schema.Enum
+}
+
+// dropBlankWarnings takes back those that storing the queued blanks gave. Any that was due came
+// when the rows were worked out.
+func (s *storedRows) dropBlankWarnings(from int) {
+	s.OK.Warnings -= uint16(min(s.blanks, int(s.OK.Warnings)))
+	for i := len(s.Warnings) - 1; i >= from && s.blanks > 0; i-- {
+		if s.Warnings[i].Code == mysql.WARN_DATA_TRUNCATED {
+			s.Warnings, s.blanks = slices.Delete(s.Warnings, i, i+1), s.blanks-1
+		}
+	}
+	s.blanks = 0
+}
+
 // checkIgnored turns a failed CHECK into a refusal under IGNORE, where one server would skip the row.
 // The temporary table has no checks, so the row has already been counted.
 func checkIgnored(err error, ignore bool) error {
-	const mariaDBCheck, mySQLCheck = 4025, 3819
-	if code := wire.Code(err); ignore && (code == mariaDBCheck || code == mySQLCheck) {
+	if ignore && wire.FailsCheck(err) {
 		return wire.Unsupported("IGNORE of a row that fails a CHECK, across sub-tables", "leave such rows out with WHERE")
 	}
 	return err

@@ -52,9 +52,7 @@ func (q *query) checkRewrite(b *block, targets []*source) error {
 		return wire.Unsupported("MATCH, LAST_INSERT_ID(value) or a stored function in this write across sub-tables", "select the keys first, then write by key")
 	}
 	for i, s := range targets {
-		same := func(other *source) bool {
-			return other != s && other.table >= 0 && q.tableOf(other).Schema == q.tableOf(s).Schema && q.tableOf(other).Name == q.tableOf(s).Name
-		}
+		same := func(other *source) bool { return q.sameTable(other, s) }
 		inSubquery := func(other *source) bool {
 			return same(other) && other.block.parent == b && !b.tables.Holds(other.aliasToken)
 		}
@@ -77,6 +75,11 @@ func (q *query) checkRewrite(b *block, targets []*source) error {
 		}
 	}
 	return nil
+}
+
+// sameTable reports whether another source names the table that s does.
+func (q *query) sameTable(other, s *source) bool {
+	return other != s && other.table >= 0 && q.tableOf(other).Schema == q.tableOf(s).Schema && q.tableOf(other).Name == q.tableOf(s).Name
 }
 
 func isUnique(d *schema.Definition, column int) bool {

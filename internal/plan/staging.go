@@ -3,9 +3,12 @@ package plan
 import (
 	"slices"
 
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
 	"myhub/internal/exec"
 	"myhub/internal/sqltext"
 	"myhub/internal/wire"
+	"myhub/schema"
 )
 
 // A staging says how a statement that adds rows is pointed at a temporary table.
@@ -46,6 +49,13 @@ func (q *query) stage(s staging) (*exec.StagedInsert, error) {
 	if err != nil {
 		return nil, err
 	}
+	// MariaDB is stricter with a SELECT's values where no list names the columns.
+	insert, _ := q.tree.Root.(*ast.InsertStmt)
+	unlisted := q.Dialect.MariaDB && s.columnsAt > 0 && insert != nil && insert.Select != nil &&
+		!slices.ContainsFunc(d.Columns, func(c schema.Column) bool { return c.Invisible })
+	if unlisted {
+		s.columnsAt = 0
+	}
 	// The rest of the statement is planned as a query of its own.
 	rest := *q
 	rest.sources = slices.DeleteFunc(slices.Clone(q.sources), func(other *source) bool { return other == s.target })
@@ -55,7 +65,8 @@ func (q *query) stage(s staging) (*exec.StagedInsert, error) {
 		return nil, err
 	}
 	for f := finish; f != nil; f = f.Fallback {
-		f.Staging, f.Strict = stagingCopy(q, s.target), !s.ignore
+		f.Staging, f.Strict = stagingCopy(q, s.target, unlisted), !s.ignore
+		f.Buffers = slices.ContainsFunc(rest.sources, func(other *source) bool { return q.sameTable(other, s.target) })
 	}
 	return &exec.StagedInsert{Finish: finish, Target: target, WithInfo: true}, nil
 }
@@ -97,12 +108,16 @@ func (q *query) checkStagedTail(s staging) error {
 }
 
 // stagingCopy is the table without its keys. Its ids are NULL until the hub generates them.
-func stagingCopy(q *query, target *source) *exec.Copy {
+func stagingCopy(q *query, target *source, unlisted bool) *exec.Copy {
 	cp := &exec.Copy{Unit: exec.Unit{Tables: []int{target.table}}, Alias: q.Name(target.aliasToken)}
 	for _, column := range target.definition.Columns {
 		column.Invisible, column.Nullable = false, column.Nullable || column.AutoIncrement || column.Generated
 		cp.Columns = append(cp.Columns, exec.CopyColumn{Name: column.Name, Definition: &column, Attributes: attributes(&column)})
 	}
-	cp.Columns = append(cp.Columns, exec.CopyColumn{Name: exec.RowColumn, Definition: &rowType, Attributes: " AUTO_INCREMENT PRIMARY KEY"})
+	row := exec.CopyColumn{Name: exec.RowColumn, Definition: &rowType, Attributes: " AUTO_INCREMENT PRIMARY KEY"}
+	if unlisted {
+		row.Attributes += " INVISIBLE"
+	}
+	cp.Columns = append(cp.Columns, row)
 	return cp
 }

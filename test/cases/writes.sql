@@ -173,3 +173,12 @@ SET sql_safe_updates = 1
     SHOW WARNINGS
     SELECT id, RANK() OVER (ORDER BY id) FROM users WHERE name = 0
     [unordered] SHOW WARNINGS
+[text] SET sql_mode = ''
+    [exact] INSERT INTO orders (id, user_id, status) SELECT id + 5000, id, 'lost' FROM users WHERE id < 5
+    [exact] INSERT INTO orders (id, user_id, status) SELECT id + 1000, user_id, status FROM orders WHERE id > 5000
+
+-- How strictly a SELECT's values are judged depends on the list of columns, and on whose rows they are.
+INSERT INTO invoices SELECT id + 300, ABS(name), 1, '' FROM users WHERE id < 5
+    INSERT INTO invoices (id, user_id) SELECT id + 310, ABS(name) FROM users WHERE id < 5
+    INSERT INTO users (id, name, age) SELECT id + 100, 'x', ABS(name) FROM users
+    INSERT INTO samples (id, words) SELECT id + 100, UPPER(moment) FROM samples
