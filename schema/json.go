@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"math"
@@ -18,11 +19,12 @@ import (
 // DATE is a string. So a document travels as its text, a NUL, and a list of the types of its strings
 // and numbers. A cell without that list keeps the text alone.
 
-// The path in jsonRead reaches every scalar once, in the order of the text. The cell is empty if it is too large.
-const jsonRead = "IF(%s IS NULL,NULL,IFNULL(CONCAT(CAST(%s AS BINARY),X'00',IFNULL((" +
-	"SELECT CAST(JSON_ARRAYAGG(JSON_TYPE(_myhub_v)) AS BINARY)" +
-	" FROM JSON_TABLE(%s,_utf8mb4'$**[0]' COLUMNS(_myhub_v JSON PATH _utf8mb4'$')) AS _myhub_leaves" +
-	" WHERE JSON_TYPE(_myhub_v) NOT IN ('OBJECT','ARRAY','NULL','BOOLEAN')),'')),''))"
+// jsonRead lists the members of each object, and then the elements of each array. One path for both
+// would take a time that grows with the square of their number. The cell is empty if it is too large.
+const jsonRead = "IF(%s IS NULL,NULL,IFNULL(CONCAT(CAST(%s AS BINARY),X'00',IFNULL(CAST(IF(JSON_TYPE(%s) IN ('OBJECT','ARRAY','NULL','BOOLEAN'),(" +
+	"SELECT JSON_ARRAYAGG(JSON_TYPE(IFNULL(_myhub_m,_myhub_e))) FROM JSON_TABLE(%s,_utf8mb4'$' COLUMNS(" +
+	"NESTED PATH _utf8mb4'$**.*' COLUMNS(_myhub_m JSON PATH _utf8mb4'$'),NESTED PATH _utf8mb4'$**[*]' COLUMNS(_myhub_e JSON PATH _utf8mb4'$'))) AS _myhub_leaves" +
+	" WHERE JSON_TYPE(IFNULL(_myhub_m,_myhub_e)) NOT IN ('OBJECT','ARRAY','NULL','BOOLEAN')),JSON_ARRAY(JSON_TYPE(%s))) AS BINARY),'')),''))"
 
 // A JSONLeaf is a string or a number in a document.
 type JSONLeaf struct {
@@ -30,12 +32,34 @@ type JSONLeaf struct {
 	Path, Text string
 }
 
-// JSONLeaves lists those of a document as MySQL prints it.
-func JSONLeaves(text []byte) (leaves []JSONLeaf) {
-	for walk := (jsonWalk{text: text}); walk.next(); {
-		leaves = append(leaves, JSONLeaf{walk.path(), string(walk.leaf())})
+// JSONLeaves lists those of a document as MySQL prints it, in the order that a cell has their types.
+func JSONLeaves(text []byte) []JSONLeaf {
+	places := listPlaces(text)
+	leaves := make([]JSONLeaf, len(places))
+	for walk, i := (jsonWalk{text: text}), 0; walk.next(); i++ {
+		leaves[places[i]] = JSONLeaf{walk.path(), string(walk.leaf())}
 	}
 	return leaves
+}
+
+// listPlaces has, for each leaf in the order of the text, its place in jsonRead's list.
+func listPlaces(text []byte) []int {
+	var parents, order []int
+	for walk := (jsonWalk{text: text}); walk.next(); {
+		parent := 0
+		if last := len(walk.steps) - 1; last >= 0 {
+			if parent = walk.steps[last].start; walk.steps[last].index >= 0 {
+				parent += len(text)
+			}
+		}
+		parents, order = append(parents, parent), append(order, len(order))
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(parents[a]-parents[b], a-b) })
+	places := make([]int, len(order))
+	for place, leaf := range order {
+		places[leaf] = place
+	}
+	return places
 }
 
 // TypedJSON is the cell for a document, given what JSON_TYPE says of each leaf, or "" where that is unknown.
@@ -60,6 +84,7 @@ type jsonWalk struct {
 type jsonStep struct {
 	key   []byte
 	index int // or -1 in an object
+	start int
 }
 
 func (w *jsonWalk) leaf() []byte { return w.text[w.from:w.to] }
@@ -84,9 +109,9 @@ func (w *jsonWalk) next() bool {
 			}
 			return true
 		case c == '{':
-			w.steps = append(w.steps, jsonStep{index: -1})
+			w.steps = append(w.steps, jsonStep{index: -1, start: w.from})
 		case c == '[':
-			w.steps = append(w.steps, jsonStep{})
+			w.steps = append(w.steps, jsonStep{start: w.from})
 		case last < 0:
 		case c == '}' || c == ']':
 			w.steps = w.steps[:last]
@@ -117,18 +142,19 @@ type jsonDocument struct {
 }
 
 func splitJSON(cell wire.Cell) (d jsonDocument, err error) {
-	text, kinds, typed := bytes.Cut(cell, []byte{0})
+	text, list, _ := bytes.Cut(cell, []byte{0})
 	if len(text) == 0 {
 		return d, wire.Unsupported("copying a JSON document as large as max_allowed_packet between sub-tables", "raise that on the servers")
 	}
-	kinds, copied := bytes.Trim(kinds, "[]"), 0
-	for walk := (jsonWalk{text: text}); walk.next(); {
-		if typed && kinds == nil && bytes.HasSuffix(cell, []byte("]")) {
-			return jsonDocument{}, errJSONKinds
-		}
-		var kind []byte
-		kind, kinds, _ = bytes.Cut(kinds, []byte(", "))
-		value, err := d.valueOf(walk.leaf(), string(bytes.Trim(kind, `"`)))
+	places, kinds, copied := listPlaces(text), strings.Split(strings.Trim(string(list), "[]"), ", "), 0
+	if len(list) == 0 {
+		kinds = make([]string, len(places))
+	}
+	if len(kinds) != len(places) {
+		return d, errJSONKinds
+	}
+	for walk, i := (jsonWalk{text: text}), 0; walk.next(); i++ {
+		value, err := d.valueOf(walk.leaf(), strings.Trim(kinds[places[i]], `"`))
 		if err != nil {
 			return jsonDocument{}, err
 		}
@@ -137,8 +163,8 @@ func splitJSON(cell wire.Cell) (d jsonDocument, err error) {
 			d.changes = fmt.Appendf(d.changes, ",%s,%s", walk.path(), value)
 		}
 	}
-	if len(kinds) > 0 {
-		return jsonDocument{}, errJSONKinds
+	if bytes.Count(d.changes, []byte(typedQuery)) > maxTypedQueries {
+		return jsonDocument{}, wire.Unsupported("copying a JSON document with so many BINARY, BLOB, BIT or TIMESTAMP values between sub-tables", "store them as strings")
 	}
 	if d.changes == nil {
 		return jsonDocument{text: text}, nil
@@ -249,10 +275,18 @@ func jsonBytes(text string) (string, error) {
 	return storedAs(columnType, literal), nil
 }
 
+// Each typedQuery reserves megabytes on the server until its statement ends, and about 300 make that
+// fail. Writers end a statement by its length, so spaces charge them for it.
+const (
+	typedQuery       = "(WITH RECURSIVE _myhub_typed(v) AS ("
+	typedQueryLength = 16 << 10
+	maxTypedQueries  = 128
+)
+
 // storedAs is a literal as JSON, by way of a column of a type that CAST lacks. Only a recursive
 // query keeps its first row's type for the next.
 func storedAs(columnType, literal string) string {
-	return "(WITH RECURSIVE _myhub_typed(v) AS (SELECT v FROM JSON_TABLE(JSON_OBJECT(),_utf8mb4'$' COLUMNS(v " + columnType + " PATH _utf8mb4'$.a')) AS _myhub_type" +
+	return strings.Repeat(" ", typedQueryLength) + typedQuery + "SELECT v FROM JSON_TABLE(JSON_OBJECT(),_utf8mb4'$' COLUMNS(v " + columnType + " PATH _utf8mb4'$.a')) AS _myhub_type" +
 		" UNION ALL SELECT " + literal + " FROM _myhub_typed WHERE v IS NULL) SELECT JSON_EXTRACT(JSON_ARRAY(v),_utf8mb4'$[0]') FROM _myhub_typed WHERE v IS NOT NULL)"
 }
 

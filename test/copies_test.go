@@ -117,6 +117,11 @@ func typedJSON(pair *hubtest.Pair) {
 	for i, statement := range []string{
 		"SELECT a.id, JSON_TYPE(b.doc), b.doc, a.doc = b.doc FROM things a JOIN things b ON b.id = a.id + 1",
 		"SELECT COUNT(DISTINCT JSON_TYPE(doc)) + 0, MAX(IF(id < 2, doc, NULL)) FROM things",
+		"SELECT id, doc, COUNT(*) FROM things GROUP BY id HAVING COUNT(DISTINCT doc) > 0",
+		"SELECT DISTINCT doc FROM things WHERE id < 4",
+		"SELECT id, JSON_TYPE(doc) FROM things WHERE id < 2 ORDER BY doc, id LIMIT 5",
+		"SELECT id, JSON_TYPE(doc) FROM things ORDER BY TO_BASE64(id) LIMIT 9",
+		"UPDATE things SET n = 2 WHERE id < 2 ORDER BY doc LIMIT 5",
 		"UPDATE things SET id = id + 101",
 		"INSERT INTO heap SELECT * FROM things",
 		"UPDATE heap SET id = id + 1",
@@ -127,5 +132,7 @@ func typedJSON(pair *hubtest.Pair) {
 	}
 	pair.Compare(fmt.Sprintf(leaves, "things"))
 	pair.Compare(fmt.Sprintf(leaves, "heap"))
+	pair.Must("INSERT INTO things (id, doc) SELECT 1000 + ROW_NUMBER() OVER (), JSON_ARRAY(a.fixed) FROM heap a, heap b WHERE b.id < 112")
+	pair.Compare("SELECT doc, COUNT(*) FROM things WHERE id > 1000 GROUP BY doc")
 	pair.Hub.Refused(1235, "INSERT INTO things (id, doc) SELECT id + 200, JSON_ARRAY(stamp) FROM heap ON DUPLICATE KEY UPDATE n = 1")
 }

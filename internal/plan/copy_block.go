@@ -40,7 +40,10 @@ func (f *finisher) copyBlock(b *block) bool {
 	if reduced := (f.grouped(b) || b.node.Distinct) && c.groupAhead() || c.limitAhead(); !reduced && len(unit.Tables) == 1 {
 		return false
 	}
-	if !c.addColumns() {
+	// MySQL cannot list the types in a document of a grouped row.
+	if !c.addColumns() || c.copy.Grouped && slices.ContainsFunc(c.copy.Columns, func(column exec.CopyColumn) bool {
+		return column.Definition.Class() == schema.JSON
+	}) {
 		return false
 	}
 	c.commit(pushed, "FROM %s AS %s", anchor)
