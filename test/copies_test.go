@@ -50,6 +50,12 @@ func stagedMessages(pair *hubtest.Pair) {
 	pair.Hub.Refused(1406, statement)
 	pair.Reference.Refused(1406, statement)
 	pair.Compare("SHOW WARNINGS")
+	const unused = "WITH unused AS (SELECT * FROM absent) SELECT COUNT(*) FROM things"
+	if pair.Reference.Query(unused).Err == nil {
+		pair.Hub.Refused(1235, unused)
+	} else {
+		pair.Compare(unused)
+	}
 }
 
 func longKeys(pair *hubtest.Pair) {

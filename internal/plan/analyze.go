@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"myhub/internal/exec"
@@ -311,7 +312,9 @@ func (q *query) loadDefinitions() error {
 	}
 	for _, s := range q.sources {
 		if s.table >= 0 {
-			if err := q.loadDefinition(s); err != nil {
+			if err := q.loadDefinition(s); wire.Code(err) == mysql.ER_NO_SUCH_TABLE && !q.Dialect.MariaDB && q.inUnusedCTE(s) {
+				return wire.Unsupported("an unused CTE that names a missing table, across sub-tables", "leave it out")
+			} else if err != nil {
 				return err
 			}
 		}
@@ -319,6 +322,14 @@ func (q *query) loadDefinitions() error {
 	q.resolveColumns()
 	q.deriveConditions()
 	return q.readHints()
+}
+
+// inUnusedCTE is true of a table that MySQL does not look for.
+func (q *query) inUnusedCTE(s *source) bool {
+	return slices.ContainsFunc(q.ctes, func(t *cte) bool {
+		return t.definition.Holds(s.aliasToken) &&
+			!slices.ContainsFunc(q.sources, func(use *source) bool { return use.cte == t && !t.definition.Holds(use.aliasToken) })
+	})
 }
 
 func (q *query) loadDefinition(s *source) (err error) {
