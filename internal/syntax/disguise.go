@@ -101,6 +101,10 @@ func (d disguise) call(name int) {
 			d.hide(columns, span.To)
 			d.tokens[name], d.tokens[name+1], d.tokens[span.To] = "", "(VALUES ROW(", "))"
 		}
+	case "INTERVAL": // the parser takes a quantity in parentheses for the arguments of the function
+		if span := arguments(); d.Is(span.From, "SELECT") || d.FindKeyword(span, ",") >= span.To {
+			d.tokens[name+1] = "+("
+		}
 	case "MEDIAN":
 		if !d.Spaced(name+1) && d.Is(arguments().To+1, "OVER") {
 			d.tokens[name] = "SUM"

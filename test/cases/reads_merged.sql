@@ -155,3 +155,7 @@ SELECT id, COALESCE(latin, bytes) FROM samples
 SELECT id FROM samples ORDER BY PERIOD_ADD(200001, stamp), id
 SELECT MIN(id), COUNT(*) FROM users GROUP BY STR_TO_DATE(2000 + age, '%Y')
 SELECT id, day DIV fixed FROM samples
+
+-- A quantity in parentheses is not the function INTERVAL().
+SELECT id, joined + INTERVAL (id * 2) DAY AS due FROM users WHERE joined - INTERVAL (age) + 1 DAY < '2024-03-01' AND id > ?{3} ORDER BY due, id
+SELECT id, INTERVAL (id) MONTH + joined, INTERVAL(id, 2, 20) FROM users WHERE joined + INTERVAL (SELECT MAX(o.quantity) FROM orders o, countries) DAY > '2024-06-01' AND id < 30

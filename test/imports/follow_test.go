@@ -131,8 +131,10 @@ func TestXA(t *testing.T) {
 	})
 }
 
+// It does not run beside others, since a statement that is logged as text may pause any import from that server.
 func TestPauses(t *testing.T) {
-	each(t, plain("watched"), func(r *rig) {
+	sandboxtest.Each(t, func(t *testing.T, flavor sandbox.Flavor) {
+		r := newRig(t, flavor, nil, plain("watched"))
 		r.create("watched", 30)
 		r.must("", "watched")
 		r.source.Must("INSERT INTO watched VALUES (31, 'before')", "ALTER TABLE watched ADD extra INT DEFAULT 5", "UPDATE watched SET extra = id WHERE id < 9")
