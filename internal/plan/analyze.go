@@ -24,7 +24,7 @@ func (p *planner) analyze(span sqltext.Span) (*query, error) {
 	c := collector{query: q, claimed: map[int]bool{}}
 	c.addStatement()
 	tree.Root.Accept(&c)
-	for _, step := range []func() error{c.arrange, c.findViews, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions, q.bindLocks, q.settleUses, q.noteHiddenWrites} {
+	for _, step := range []func() error{c.arrange, c.findViews, c.bindTables, c.bindFunctions, q.bindVariables, c.bindQualifiers, q.nameSystemColumns, c.checkClaims, q.loadDefinitions, c.refuseScores, q.bindLocks, q.settleUses, q.noteHiddenWrites} {
 		if c.lost {
 			return nil, syntax.ErrRejected
 		}
@@ -41,6 +41,8 @@ type collector struct {
 	tableNames  []*ast.TableName
 	columnNames []*ast.ColumnName
 	functions   []*ast.FuncCallExpr
+	tested      []*ast.MatchAgainst
+	scores      []int
 	claimed     map[int]bool
 	// lost is true if a part of the tree could not be found among the tokens.
 	lost bool
@@ -66,6 +68,13 @@ func (c *collector) Enter(node ast.Node) (ast.Node, bool) {
 	switch n := node.(type) {
 	case *ast.SelectStmt:
 		c.addSelect(n)
+		c.noteTests(n.Where)
+	case *ast.UpdateStmt:
+		c.noteTests(n.Where)
+	case *ast.DeleteStmt:
+		c.noteTests(n.Where)
+	case *ast.OnCondition:
+		c.noteTests(n.Expr)
 	case *ast.WithClause:
 		c.addWith(n)
 	case *ast.TableName:
@@ -83,9 +92,7 @@ func (c *collector) Enter(node ast.Node) (ast.Node, bool) {
 	case *ast.WindowFuncExpr:
 		c.windows = append(c.windows, c.tree.Start(n))
 	case *ast.MatchAgainst:
-		if c.matches = append(c.matches, c.tree.Start(n)); !n.Modifier.IsBooleanMode() {
-			c.wholeRows = append(c.wholeRows, c.tree.Start(n))
-		}
+		c.addMatch(n)
 	}
 	return node, false
 }
