@@ -15,22 +15,28 @@ import (
 // A read in text that a connection sees again and again with other integers is promoted to a
 // prepared statement, which spares its server a fifth of the work. Its rows are turned back into text.
 const (
-	promoteAfter = 8 // sightings on one connection
-	maxSighted   = 512
-	// barredFor is the sightings that a read waits after its promotion has failed.
+	// A read is frequent once a connection has seen it so often within so many sends.
+	promoteAfter, promoteWithin = 8, 1024
+	maxSighted                  = 512
+	// barredFor is the sends for which a read stays text after its promotion has failed.
 	barredFor = 1 << 20
 
 	maxPromotedBytes, maxPromotedIntegers = 4 << 10, 256
-	// Promotion takes only spare room among prepared statements, or that of one long unused.
+	// Promotion takes only spare room among prepared statements, or that of a far rarer one.
 	spareOnConn, spareOnServer = 48, 2000
-	unusedFor                  = 4096 // sends
 )
+
+// A sighting counts a read from a time on the statement cache's clock. One that is barred has a time to come.
+type sighting struct {
+	since uint64
+	count int
+}
 
 var sightingSeed = maphash.MakeSeed()
 
 // promotion is a connection's state for it.
 type promotion struct {
-	sightings map[uint64]int32 // by the hash of the SQL with its markers
+	sightings map[uint64]sighting // by the hash of the SQL with its markers
 
 	// While the pending request is promoted: the text that it stands for, and its hash.
 	original []byte
@@ -44,18 +50,23 @@ type promotion struct {
 // promote returns the request to send in place of r, and prepares it. It is r itself unless that pays.
 func (c *Conn) promote(r Request) (Request, error) {
 	p := &c.promotion
-	if len(r.SQL) > maxPromotedBytes || len(r.Integers) > maxPromotedIntegers || !p.markIntegers(r.SQL, r.Integers) || !p.sight(c.settings) {
+	if len(r.SQL) > maxPromotedBytes || len(r.Integers) > maxPromotedIntegers || !p.markIntegers(r.SQL, r.Integers) {
+		return r, nil
+	}
+	seen := c.sight()
+	if seen.count < promoteAfter {
 		return r, nil
 	}
 	id, known := c.knownStatement(p.sql, p.params)
 	if !known {
-		if !c.makeSpareRoom() {
-			p.sightings[p.hash] = 0
+		spare := len(c.statements.byKey) < spareOnConn && c.Server.prepared.Load() < spareOnServer
+		if !spare && !c.evictStatement(seen.since) {
+			delete(p.sightings, p.hash)
 			return r, nil
 		}
 		var err error
 		if id, err = c.addStatement(p.sql, p.params); onlyWhenPrepared(err) {
-			p.sightings[p.hash] = -barredFor
+			c.barPromotion()
 			return r, nil
 		} else if err != nil {
 			return r, err
@@ -82,24 +93,27 @@ func (p *promotion) markIntegers(sql []byte, integers []sqltext.Span) bool {
 	return true
 }
 
-// sight counts p.sql under the settings, and reports whether it is frequent.
-func (p *promotion) sight(settings *Settings) bool {
-	p.hash = maphash.Bytes(sightingSeed, p.sql) ^ maphash.String(sightingSeed, settings.key)
+// sight counts the promotion's SQL under the connection's settings.
+func (c *Conn) sight() sighting {
+	p, now := &c.promotion, c.statements.clock
+	p.hash = maphash.Bytes(sightingSeed, p.sql) ^ maphash.String(sightingSeed, c.settings.key)
 	seen := p.sightings[p.hash]
-	if seen >= promoteAfter {
-		return true
+	if seen.count >= promoteAfter || seen.since > now {
+		return seen
+	}
+	if seen.count == 0 || now-seen.since > promoteWithin {
+		seen = sighting{since: now}
 	}
 	if p.sightings == nil || len(p.sightings) >= maxSighted {
-		p.sightings = map[uint64]int32{}
+		p.sightings = map[uint64]sighting{}
 	}
-	p.sightings[p.hash] = seen + 1
-	return false
+	seen.count++
+	p.sightings[p.hash] = seen
+	return seen
 }
 
-func (c *Conn) makeSpareRoom() bool {
-	cache := &c.statements
-	return len(cache.byKey) < spareOnConn && c.Server.prepared.Load() < spareOnServer ||
-		cache.clock > unusedFor && c.evictStatement(cache.clock-unusedFor)
+func (c *Conn) barPromotion() {
+	c.promotion.sightings[c.promotion.hash] = sighting{since: c.statements.clock + barredFor}
 }
 
 // onlyWhenPrepared is true of the errors that the same statement may not have as text. To
@@ -121,7 +135,7 @@ func (c *Conn) nextPromoted() ([]wire.Column, error) {
 		return columns, err
 	}
 	original := p.original
-	p.sightings[p.hash] = -barredFor
+	c.barPromotion()
 	if err := c.Drain(); err != nil {
 		return nil, err
 	}

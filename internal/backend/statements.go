@@ -139,7 +139,7 @@ func (c *Conn) evictStatement(before uint64) bool {
 
 func (c *Conn) forgetStatements() {
 	c.Server.prepared.Add(-int32(len(c.statements.byKey)))
-	c.statements = statementCache{}
+	c.statements, c.promotion.sightings = statementCache{}, nil
 }
 
 // closeStatement only queues the command, which has no reply.
