@@ -68,12 +68,14 @@ func TestSoak(t *testing.T) {
 		}
 		var samples []usage
 		for began, round := time.Now(), 0; time.Since(began) < *duration; round++ {
+			earlier := b.committed.Load()
 			r.disturb(t, round, func() {
 				before := b.committed.Load()
 				hubtest.Await(t, "transfers go on", func() bool { return b.committed.Load() > before+20 })
 				time.Sleep(*duration / 200)
 			})
 			samples = append(samples, r.measure(t))
+			samples[round].Transfers = int(b.committed.Load() - earlier)
 			t.Logf("%4.0f s: %+v, %d transfers, %d failed", time.Since(began).Seconds(), samples[round], b.committed.Load(), b.failed.Load())
 		}
 		stop()

@@ -16,6 +16,8 @@ import (
 type usage struct {
 	Goroutines, Descriptors, MemoryMB int
 	Connections, Bookkeeping          int
+	// Transfers are those since the sample before.
+	Transfers int
 }
 
 func (r *rig) measure(t *testing.T) (u usage) {
@@ -81,13 +83,14 @@ func (r *rig) expectLevel(t *testing.T, steadyID string, atRest usage, samples [
 	}
 	// What a killed hub leaves takes a minute to go, so only a long run can show this level.
 	if was, is := peak(early, bookkeeping), peak(samples, bookkeeping); *duration >= 10*time.Minute && is > was*3/2 {
-		t.Errorf("the hubs' own rows grew from %d in the first half to %d", was, is)
+		t.Errorf("the hubs' own rows for 100 transfers grew from %d in the first half to %d", was, is)
 	}
 }
 
 func memory(u usage) int { return u.MemoryMB }
 
-func bookkeeping(u usage) int { return u.Bookkeeping }
+// bookkeeping is for each 100 transfers, since a decision is kept for some seconds, however many are made.
+func bookkeeping(u usage) int { return 100 * u.Bookkeeping / u.Transfers }
 
 func peak(samples []usage, of func(usage) int) (most int) {
 	for _, u := range samples {
